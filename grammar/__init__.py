@@ -1,0 +1,1 @@
+"""The Lark grammars of U-SQL and of the C# inside it."""

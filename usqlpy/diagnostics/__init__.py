@@ -1,0 +1,38 @@
+"""Places in scripts, and what we say about them. Every other package may import this one."""
+
+from usqlpy.diagnostics.codes import Code, Status
+from usqlpy.diagnostics.diagnostic import Diagnostic, Note, closest, shown
+from usqlpy.diagnostics.errors import (
+    JobError,
+    MissingError,
+    ScriptError,
+    UnsupportedError,
+    UsageError,
+    UsqlError,
+    error_for,
+    fault,
+    located,
+    unsupported,
+)
+from usqlpy.diagnostics.source import Source, Span
+
+__all__ = [
+    "Code",
+    "Diagnostic",
+    "JobError",
+    "MissingError",
+    "Note",
+    "ScriptError",
+    "Source",
+    "Span",
+    "Status",
+    "UnsupportedError",
+    "UsageError",
+    "UsqlError",
+    "closest",
+    "error_for",
+    "fault",
+    "located",
+    "shown",
+    "unsupported",
+]

@@ -1,0 +1,56 @@
+"""One thing that we have to tell the user."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from usqlpy.diagnostics.codes import Code, Status
+from usqlpy.diagnostics.source import Span
+
+_LONGEST_SHOWN = 80
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\r": "\\r", "\n": "\\n", "\t": "\\t"})
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """A second place that explains a diagnostic."""
+
+    span: Span
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnostic:
+    """`message` says what is wrong, `label` stands beside the caret and `help` gives the cure."""
+
+    code: Code
+    message: str
+    span: Span | None = None
+    label: str = ""
+    help: str = ""
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def is_warning(self) -> bool:
+        return self.code.status is Status.OK
+
+    @property
+    def line(self) -> int | None:
+        return self.span.line if self.span else None
+
+    @property
+    def column(self) -> int | None:
+        return self.span.column if self.span else None
+
+
+def closest(name: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that `name` is most likely a slip for."""
+    by_folded = {candidate.casefold(): candidate for candidate in candidates}
+    matches = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.7)
+    return by_folded[matches[0]] if matches else None
+
+
+def shown(text: str) -> str:
+    """A user's text as a message quotes it: on one line, and cut short if it is long."""
+    ellipsis = "..." if len(text) > _LONGEST_SHOWN else ""
+    return f'"{text[:_LONGEST_SHOWN].translate(_ESCAPES)}{ellipsis}"'

@@ -1,0 +1,261 @@
+"""Expressions whose value is a rowset."""
+
+from dataclasses import dataclass
+
+from usqlpy.syntax.ast.expressions import BuiltinCall, Expression, Identifier, Node, SortKey, TypeName, Variable
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectName(Node):
+    """`account.database.schema.name`, of which leading parts may be missing. `db..name` has no schema."""
+
+    name: Identifier
+    schema: Identifier | None = None
+    database: Identifier | None = None
+    account: Identifier | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnDefinition(Node):
+    """A column's name, and its type where the script gives one."""
+
+    name: Identifier
+    type: TypeName | None
+
+
+@dataclass(frozen=True, slots=True)
+class Query(Node):
+    """The base of all rowset expressions. Parentheses and hints leave no node."""
+
+
+@dataclass(frozen=True, slots=True)
+class NamedRowset(Query):
+    """A rowset variable, a table or a view."""
+
+    name: Variable | ObjectName
+
+
+@dataclass(frozen=True, slots=True)
+class Default(Node):
+    """The word DEFAULT as an argument."""
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionCall(Query):
+    function: Variable | ObjectName
+    arguments: tuple[Expression | Default, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Values(Query):
+    rows: tuple[tuple[Expression, ...], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ExternalRowset(Query):
+    """`EXTERNAL source LOCATION text`, or with `executes`, `EXTERNAL source EXECUTE text`."""
+
+    source: ObjectName
+    text: Expression
+    executes: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Aliased(Query):
+    """`source AS alias(columns)`"""
+
+    source: Query
+    alias: Identifier
+    columns: tuple[ColumnDefinition, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ComputedColumn(Node):
+    """`name = FILE.URI()` in an EXTRACT."""
+
+    name: Identifier
+    value: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class TypeColumns(Node):
+    """`TableType.*` in an EXTRACT."""
+
+    type: Variable | ObjectName
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnDependency(Node):
+    """An item of READONLY or REQUIRED: `qualifier.column (outputs)`."""
+
+    qualifier: Identifier | None
+    column: Identifier
+    outputs: tuple[Identifier, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Operator(Node):
+    """The USING clause with the clauses about it. `*` is None, and so is a missing REQUIRED; NONE is empty."""
+
+    instance: Expression
+    sorted_by: tuple[SortKey, ...] = ()
+    readonly: tuple[ColumnDependency, ...] | None = ()
+    required: tuple[ColumnDependency, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Extract(Query):
+    columns: tuple[ColumnDefinition | ComputedColumn | TypeColumns, ...]
+    paths: tuple[Expression, ...]
+    operator: Operator
+
+
+@dataclass(frozen=True, slots=True)
+class Star(Node):
+    """`*`, `alias.*` or `@rowset.*`."""
+
+    qualifier: Identifier | None
+
+
+@dataclass(frozen=True, slots=True)
+class SelectItem(Node):
+    value: Expression
+    alias: Identifier | None
+
+
+@dataclass(frozen=True, slots=True)
+class Select(Query):
+    distinct: bool
+    items: tuple[SelectItem | Star, ...]
+    source: Query
+    where: Expression | None
+    group_by: tuple[Expression, ...]
+    having: Expression | None
+
+
+@dataclass(frozen=True, slots=True)
+class Ordering(Node):
+    """ORDER BY with its OFFSET and FETCH. A missing part is left for the binder to object to."""
+
+    keys: tuple[SortKey, ...]
+    offset: Expression | None
+    fetch: Expression | None
+
+
+@dataclass(frozen=True, slots=True)
+class Ordered(Query):
+    source: Query
+    ordering: Ordering
+
+
+@dataclass(frozen=True, slots=True)
+class ForJson(Query):
+    source: Query
+    root: Expression | None
+    include_nulls: bool
+    without_array_wrapper: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Subquery(Expression):
+    """A query in parentheses where a value belongs. Only FOR JSON may stand there."""
+
+    query: Query
+
+
+@dataclass(frozen=True, slots=True)
+class Join(Query):
+    """`kind` is INNER, CROSS, LEFT, RIGHT or FULL; or LEFT or RIGHT, a blank, and SEMIJOIN or ANTISEMIJOIN."""
+
+    kind: str
+    left: Query
+    right: Query
+    condition: Expression | None
+
+
+@dataclass(frozen=True, slots=True)
+class Explode(Node):
+    collection: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Apply(Query):
+    source: Query
+    outer: bool
+    applied: Explode | Values | Operator
+    alias: Identifier
+    columns: tuple[ColumnDefinition, ...] | None
+
+
+@dataclass(frozen=True, slots=True)
+class ByName(Node):
+    """`BY NAME`, with the names in its ON list if it has one. `open` is a closing `*`."""
+
+    columns: tuple[Identifier, ...] | None
+    open: bool
+
+
+@dataclass(frozen=True, slots=True)
+class SetOperation(Query):
+    """`operator` is UNION, OUTER UNION, INTERSECT or EXCEPT, and `quantifier` ALL or DISTINCT if written."""
+
+    operator: str
+    quantifier: str | None
+    by_name: ByName | None
+    left: Query
+    right: Query
+
+
+@dataclass(frozen=True, slots=True)
+class Pivot(Query):
+    source: Query
+    aggregate: BuiltinCall
+    key: Expression
+    cells: tuple[SelectItem, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Unpivot(Query):
+    source: Query
+    include_nulls: bool
+    value_name: Identifier
+    key_name: Identifier
+    columns: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Sample(Query):
+    """`method` is ANY, UNIFORM, UNIVERSE or DISTINCT."""
+
+    source: Query
+    method: str
+    arguments: tuple[Expression, ...]
+    columns: tuple[Identifier, ...]
+    weight: Identifier | None
+
+
+@dataclass(frozen=True, slots=True)
+class Process(Query):
+    source: Query
+    produce: tuple[ColumnDefinition, ...]
+    operator: Operator
+
+
+@dataclass(frozen=True, slots=True)
+class Reduce(Query):
+    """With no `keys`, REDUCE ... ALL."""
+
+    source: Query
+    presort: tuple[SortKey, ...]
+    keys: tuple[Identifier, ...]
+    produce: tuple[ColumnDefinition, ...]
+    operator: Operator
+
+
+@dataclass(frozen=True, slots=True)
+class Combine(Query):
+    left: Query
+    right: Query
+    condition: Expression
+    produce: tuple[ColumnDefinition, ...]
+    operator: Operator
