@@ -234,6 +234,7 @@ class NewArray(Expression):
     element: TypeName | None
     sizes: tuple[Expression, ...]
     initializer: Initializer | None
+    rank: int = 1
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,218 @@
+"""Say why a parse stalled: by the likely slip if there is one, and otherwise by what was expected."""
+
+from collections.abc import Callable
+
+from usqlpy.diagnostics import Code, Diagnostic, Note, Span, closest
+from usqlpy.syntax.sql_habits import sql_habit
+from usqlpy.syntax.stall import Stall
+from usqlpy.syntax.tokens import BUILTINS, CSHARP_KEYWORDS, END, INVALID, RESERVED, Token, is_reserved, words
+
+_CLOSING = {"(": ")", "[": "]", "{": "}"}
+_CLAUSE_ENDS = words("FROM ) ; USING WHERE GROUP ORDER HAVING PRODUCE READONLY REQUIRED TO FETCH")
+_LONGEST_QUOTED = 40
+_MOST_CHOICES = 4
+# What to call the place where all of these terminals fit; the first match wins.
+_PLACES = (
+    (words("DECLARE OUTPUT"), "a statement"),
+    (words("return if"), "a C# statement"),
+    (words("SELECT EXTRACT"), "a query such as SELECT or EXTRACT"),
+    (words("LITERAL new"), "an expression"),
+    (words("EXTERNAL _QUERY_OPEN"), "a rowset"),
+    (words("TYPE_KEYWORD"), "a type"),
+)
+_CLASSES = {"IDENTIFIER": "a name", "VARIABLE": "a variable such as `@name`", "LITERAL": "a number", END: "the end"}
+# Where much could follow, these are what carries the statement on, most telling first.
+_LANDMARKS = (
+    *("THEN", "WHEN", "END", ":", "FROM", "TO", "USING", "ON", "PRODUCE", "BEGIN", "DO", "select", "by", "equals"),
+    *("=", ",", ")", "]", "}", ";", END),
+)
+
+
+def explain(stall: Stall) -> Diagnostic:
+    if stall.token.kind == INVALID:
+        assert isinstance(stall.token.value, Diagnostic), "the lexer says what is wrong"
+        return stall.token.value
+    return next((found for diagnose in _DIAGNOSES if (found := diagnose(stall))), None) or _unexpected(stall)
+
+
+def _lower_case_keyword(stall: Stall) -> Diagnostic | None:
+    """A keyword in lower case passes for a name, so the parse may stall a little after it."""
+    for back in range(4):
+        token = stall.at(-back)
+        if token.text.isupper() or not token.text.replace("_", "").isalpha():
+            continue
+        rest = [stall.at(offset) for offset in range(1 - back, 1)]
+        as_written, in_capitals = [each.kind for each in rest], [_kind_in_capitals(each) or each.kind for each in rest]
+        kind = _kind_in_capitals(token)
+        if kind and (stall.fits(kind, *as_written, back=back) or stall.fits(kind, *in_capitals, back=back)):
+            message = f"`{token.text}` is not a keyword: U-SQL's keywords are in capitals"
+            return Diagnostic(Code.LOWER_CASE_KEYWORD, message, stall.span(token), help=f"write `{token.text.upper()}`")
+    return None
+
+
+def _kind_in_capitals(token: Token) -> str | None:
+    word = token.text.upper()
+    if word in BUILTINS:
+        return "BUILTIN"
+    return word if is_reserved(word) and word not in _CLASSES and word != "ASSIGNMENT" else None
+
+
+def _missing_semicolon(stall: Stall) -> Diagnostic | None:
+    token = stall.token
+    if stall.index == stall.first or not stall.fits(";"):
+        return None
+    if stall.open_bracket:
+        is_next = stall.open_bracket.kind == "{" and (stall.starts_line or token.kind == "}")
+    elif token.kind == "IDENTIFIER":
+        is_next = stall.starts_line and stall.at(1).kind in (".", "(")
+    elif token.kind == "VARIABLE":
+        is_next = stall.at(1).kind in ("=", "(")
+    else:
+        is_next = token.kind == END or stall.starts_statement(token.kind)
+    if not is_next:
+        return None
+    last = stall.at(-1)
+    # Inside a lambda's body, what follows is no U-SQL statement for the parser to go on with.
+    code = Code.SYNTAX if stall.open_bracket else Code.MISSING_SEMICOLON
+    span = Span(stall.source, last.end, last.end)
+    return Diagnostic(code, "missing `;` at the end of the statement", span, help="add `;` here")
+
+
+def _trailing_comma(stall: Stall) -> Diagnostic | None:
+    comma, kind = stall.at(-1), stall.token.kind
+    if comma.kind != "," or kind not in _CLAUSE_ENDS or not stall.fits(kind, back=1):
+        return None
+    if stall.at(1).kind in (",", "AS", "TYPE_KEYWORD") and kind.isalpha():
+        return None  # a column that is named like a keyword
+    message = f"nothing follows this comma before {_quoted(stall.token)}"
+    return Diagnostic(Code.SYNTAX, message, stall.span(comma), help="remove the comma")
+
+
+def _misspelt_keyword(stall: Stall) -> Diagnostic | None:
+    token = stall.token
+    if token.kind != RESERVED:
+        return None
+    keywords = [kind for kind in stall.expected if is_reserved(kind) and kind not in _CLASSES]
+    word = closest(token.text, [*keywords, *(BUILTINS if "BUILTIN" in stall.expected else ())])
+    if not word or word == token.text or not stall.fits("BUILTIN" if word in BUILTINS else word, stall.at(1).kind):
+        return None
+    return Diagnostic(Code.SYNTAX, f"`{token.text}` is not a keyword", stall.span(token), help=f"write `{word}`")
+
+
+def _reserved_word(stall: Stall) -> Diagnostic | None:
+    """Some keywords fit where a name was meant, so the parse may stall on the token after one."""
+    for back in (0, 1):
+        token = stall.at(-back)
+        if token.kind == "IDENTIFIER" or not (
+            is_reserved(token.text) or token.text in CSHARP_KEYWORDS or token.kind == "TYPE_KEYWORD"
+        ):
+            continue
+        follower = stall.at(1 - back)
+        if token.kind != RESERVED and stall.at(-back - 1).kind not in (".", "AS"):
+            # A keyword is taken for a name only if what comes next bears that out.
+            ahead = [stall.at(offset).kind for offset in range(1 - back, 3 - back)]
+            if follower.kind in ("(", ";") or not stall.fits("IDENTIFIER", *ahead, back=back):
+                continue
+        if stall.fits("IDENTIFIER", back=back) and stall.index - back > stall.first:
+            reason = "a word of three or more capitals" if len(token.text) > 2 else "a keyword"
+            return Diagnostic(
+                Code.RESERVED_WORD,
+                f"`{token.text}` is reserved, and cannot be a name as it is",
+                stall.span(token),
+                label=reason if token.text.isupper() else "a keyword of C#",
+                help=f"put it in brackets: `[{token.text}]`",
+            )
+    return None
+
+
+def _missing_as(stall: Stall) -> Diagnostic | None:
+    token = stall.token
+    if token.kind != "IDENTIFIER" or not stall.fits("AS", "IDENTIFIER"):
+        return None
+    if stall.starts_line and stall.fits(",", "IDENTIFIER", stall.at(1).kind):
+        return None
+    if not stall.fits("AS", "IDENTIFIER", stall.at(1).kind) and stall.at(1).kind != "IDENTIFIER":
+        return None
+    return Diagnostic(Code.SQL_HABIT, "an alias needs AS", stall.span(token), help=f"write `AS {token.text}`")
+
+
+def _missing_comma(stall: Stall) -> Diagnostic | None:
+    if stall.token.kind == END or not stall.fits(",", stall.token.kind, stall.at(1).kind):
+        return None
+    end = stall.at(-1).end
+    return Diagnostic(
+        Code.SYNTAX, f"expected `,` before {_quoted(stall.token)}", Span(stall.source, end, end), help="add `,` here"
+    )
+
+
+def _unbalanced_bracket(stall: Stall) -> Diagnostic | None:
+    token, opener = stall.token, stall.open_bracket
+    if not opener:
+        if token.kind not in _CLOSING.values():
+            return None
+        return Diagnostic(Code.SYNTAX, f"this `{token.text}` closes nothing", stall.span(token), help="remove it")
+    closer = _CLOSING[opener.text]
+    ends_it = token.kind in (END, ";", *_CLOSING.values()) or is_reserved(token.text)
+    if not ends_it or not stall.fits(closer):
+        return None
+    return Diagnostic(
+        Code.SYNTAX,
+        f"expected `{closer}`, found {_quoted(token)}",
+        _place(stall),
+        help=f"add the missing `{closer}`",
+        notes=(Note(stall.span(opener), f"this `{opener.text}` is not closed"),),
+    )
+
+
+def _unclosed_block(stall: Stall) -> Diagnostic | None:
+    if stall.token.kind != END or not stall.fits("END", ";"):
+        return None
+    return Diagnostic(Code.SYNTAX, "expected `END`, found the end of the script", _place(stall), help="add `END;`")
+
+
+def _unexpected(stall: Stall) -> Diagnostic:
+    return Diagnostic(Code.SYNTAX, f"expected {_wanted(stall.expected)}, found {_quoted(stall.token)}", _place(stall))
+
+
+def _wanted(expected: set[str]) -> str:
+    for signs, place in _PLACES:
+        if signs <= expected:
+            return place
+    kinds = sorted(kind for kind in expected if not kind.startswith("_") and kind not in ("RANK_SPECIFIER", "OPTION"))
+    if len(kinds) > _MOST_CHOICES:
+        kinds = [kind for kind in (*_LANDMARKS, "IDENTIFIER") if kind in expected][:2]
+    choices = [_CLASSES.get(kind) or f"`{kind}`" for kind in kinds]
+    if not choices:
+        return "a keyword that says what this statement does"
+    return " or ".join(filter(None, [", ".join(choices[:-1]), choices[-1]]))
+
+
+def _place(stall: Stall) -> Span:
+    """The stalling token or, at the end of the script, the place after the last one."""
+    if stall.token.kind == END and stall.index:
+        end = stall.tokens[stall.index - 1].end
+        return Span(stall.source, end, end)
+    return stall.span(stall.token)
+
+
+def _quoted(token: Token) -> str:
+    if token.kind == END:
+        return "the end of the script"
+    # A string may hold a password.
+    if token.text.endswith('"'):
+        return "a string"
+    return f"`{token.text[:_LONGEST_QUOTED]}`" if token.text else "a declaration"
+
+
+_DIAGNOSES: tuple[Callable[[Stall], Diagnostic | None], ...] = (
+    sql_habit,
+    _lower_case_keyword,
+    _missing_semicolon,
+    _trailing_comma,
+    _misspelt_keyword,
+    _reserved_word,
+    _missing_as,
+    _missing_comma,
+    _unbalanced_bracket,
+    _unclosed_block,
+)

@@ -1,0 +1,71 @@
+"""Parse a text, and report every statement of it that has a mistake."""
+
+from typing import Any, cast
+
+from usqlpy.diagnostics import Code, Diagnostic, Source, UsqlError, error_for
+from usqlpy.syntax import ast
+from usqlpy.syntax.ambiguities import settle
+from usqlpy.syntax.automaton import Run, automaton
+from usqlpy.syntax.lexer import tokenize
+from usqlpy.syntax.mistakes import explain
+from usqlpy.syntax.stall import Stall
+from usqlpy.syntax.tokens import END, Token
+
+MAX_MISTAKES = 100
+
+
+def parse(source: Source) -> ast.Script:
+    return cast(ast.Script, _parse(source, "script"))
+
+
+def parse_expression(source: Source) -> ast.Expression:
+    return cast(ast.Expression, _parse(source, "lone_expression"))
+
+
+def parse_type(source: Source) -> ast.TypeName:
+    return cast(ast.TypeName, _parse(source, "lone_type"))
+
+
+def _parse(source: Source, goal: str) -> Any:
+    tokens, slips = tokenize(source, automaton().tables.words)
+    run = Run(source, settle(tokens, is_type=goal == "lone_type"), goal)
+    mistakes: list[Diagnostic] = []
+    while len(mistakes) < MAX_MISTAKES:
+        try:
+            if run.proceed():
+                break
+        except UsqlError as error:
+            mistakes += error.diagnostics
+            first, is_complete = run.unwind(), False
+        else:
+            first = run.unwind()
+            stall = Stall(source, run.tokens, first, run.index, run.states)
+            mistake = explain(stall)
+            is_complete = mistake.code is Code.MISSING_SEMICOLON
+            if not mistakes or not _may_be_aftermath(stall):
+                mistakes.append(mistake)
+        if goal != "script" or run.tokens[run.index].kind == END:
+            break
+        if not is_complete:
+            run.index = _next_statement(run.tokens, first, run.index)
+    if found := slips + mistakes:
+        raise error_for(sorted(found, key=lambda each: each.span.start if each.span else 0)[:MAX_MISTAKES])
+    return run.values[-1]
+
+
+def _may_be_aftermath(stall: Stall) -> bool:
+    """Skipping a broken statement may take the start or the end of a block with it."""
+    return stall.index == stall.first and stall.token.kind in ("END", "ELSE", "ELSEIF", END)
+
+
+def _next_statement(tokens: list[Token], first: int, stalled: int) -> int:
+    """The index after the `;` of the statement that starts at `first`, or after the head of its block."""
+    braces = cases = 0
+    index = first
+    while (kind := tokens[index].kind) != END:
+        braces = max(0, braces + (kind == "{") - (kind == "}"))
+        cases = max(0, cases + (tokens[index].text.upper() == "CASE" and not braces) - (kind == "END"))
+        index += 1
+        if index > stalled and not braces and (kind == ";" or (kind in ("BEGIN", "DO", "THEN", "ELSE") and not cases)):
+            break
+    return index
