@@ -1,0 +1,6 @@
+"""The typed plan: what the binder produces and the engines run.
+
+Every name is resolved, every call has one overload and every conversion is a node, so nothing that reads a plan
+checks types. `types` and `members` describe .NET, `scalars` computes values, `relations` computes rowsets, and
+`actions` is what a script does with them.
+"""

@@ -1,0 +1,104 @@
+"""Equality and order: the operators, Equals and CompareTo of each type that has them."""
+
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from usqlpy.dotnet.declare import declare
+from usqlpy.plan.types import CHAR, FLOATING, NUMERIC, SIMPLE, TIMESPAN, Kind, Type
+from usqlpy.runtime.values import Boxed
+from usqlpy.sql.representation import comparison_keys
+from usqlpy.sql.terms import IS_NULL, NOT, SAME, Declined, Operand, Primitive, Term, all_of, any_of, choose
+
+is_nan = Primitive("isnan")
+
+# C# has operators for these, and widens the other numbers to them.
+_PROMOTED = ("int", "uint", "long", "ulong", "float", "double", "decimal")
+
+
+def declare_equality(name: str, *, operators: bool = True) -> None:
+    """`==`, `!=` and Equals for the type called `name`, whose Python values compare as .NET's do."""
+    if operators:
+        declare(f"bool operator ==({name}? left, {name}? right)", body=operator.eq, native=native_equal)
+        declare(f"bool operator !=({name}? left, {name}? right)", body=operator.ne, native=_native_unequal)
+    if name != "string":
+        declare(f"bool {name}.Equals({name} obj)", body=are_equal, native=native_are_equal)
+
+
+def declare_ordering(name: str, *, operators: bool = True) -> None:
+    """`<` and its kin, and CompareTo, for the type called `name`, whose Python values sort as .NET's do."""
+    for symbol, test, is_reversed in _RELATIONS if operators else ():
+        form = partial(_native_order, is_reversed, len(symbol) == 2)
+        declare(f"bool operator {symbol}({name} left, {name} right)", body=test, native=form)
+    # The narrow types give the difference itself.
+    is_narrow = name in ("byte", "sbyte", "short", "ushort", "char")
+    declare(f"int {name}.CompareTo({name} value)", body=operator.sub if is_narrow else compare)
+
+
+def are_equal(left: Any, right: Any) -> bool:
+    """Equals, under which NaN is equal to itself."""
+    if isinstance(left, Boxed) and isinstance(right, Boxed):
+        return left.type == right.type and are_equal(left.value, right.value)
+    return bool(left == right or (left != left and right != right))
+
+
+def compare(left: Any, right: Any) -> int:
+    """CompareTo, under which NaN comes before every number."""
+    if left != left or right != right:
+        return int(left == left) - int(right == right)
+    return int(left > right) - int(left < right)
+
+
+def native_are_equal(left: Operand, right: Operand) -> Term:
+    if right.is_constant and right.constant is None:
+        return IS_NULL(left)
+    test = SAME if left.may_be_null or right.may_be_null else Term.eq
+    return all_of(*map(test, _keys(left), _keys(right)))
+
+
+def native_equal(left: Operand, right: Operand) -> Term:
+    equal = native_are_equal(left, right)
+    if left.type.plain not in FLOATING or _is_number(right):
+        return equal
+    return all_of(equal, any_of(IS_NULL(left), NOT(is_nan(left))) if left.may_be_null else NOT(is_nan(left)))
+
+
+def _native_unequal(left: Operand, right: Operand) -> Term:
+    return NOT(native_equal(left, right))
+
+
+def _native_order(is_reversed: bool, or_equal: bool, left: Operand, right: Operand) -> Term:
+    low, high = (right, left) if is_reversed else (left, right)
+    *leading, (last_low, last_high) = zip(_keys(low), _keys(high), strict=True)
+    result = last_low <= last_high if or_equal else last_low < last_high
+    if leading:
+        arms = [arm for one, other in leading for arm in ((one < other, True), (other < one, False))]
+        return choose(arms, result)
+    # Engines put NaN above every number.
+    return all_of(result, NOT(is_nan(high))) if high.type.plain in FLOATING and not _is_number(high) else result
+
+
+def _keys(operand: Operand) -> list[Term]:
+    type: Type = operand.type.plain
+    if type not in SIMPLE and type != TIMESPAN and type.kind is not Kind.ENUM:
+        raise Declined
+    return comparison_keys(operand, type)
+
+
+def _is_number(operand: Operand) -> bool:
+    return operand.is_constant and operand.constant == operand.constant
+
+
+_RELATIONS: list[tuple[str, Callable[[Any, Any], Any], bool]] = [
+    ("<", operator.lt, False),
+    ("<=", operator.le, False),
+    (">", operator.gt, True),
+    (">=", operator.ge, True),
+]
+
+for _name in (*(type.name for type in (*NUMERIC, CHAR)), "bool", "string", "DateTime", "TimeSpan", "Guid"):
+    _has_operators = _name in _PROMOTED or _name in ("DateTime", "TimeSpan")
+    declare_equality(_name, operators=_has_operators or _name in ("bool", "string", "Guid"))
+    if _name != "string":
+        declare_ordering(_name, operators=_has_operators)

@@ -1,0 +1,58 @@
+"""CultureInfo, for the two cultures that usqlpy has. The current one is en-US on every machine."""
+
+from enum import Enum
+
+from usqlpy.diagnostics import shown, unsupported
+from usqlpy.dotnet.declare import constant, declare, declare_class, member
+from usqlpy.sql.terms import Declined, Operand
+
+
+class Culture(Enum):
+    """The value of a CultureInfo, and of its NumberFormat, DateTimeFormat and the like."""
+
+    EN_US = "en-US"
+    INVARIANT = ""
+
+
+def culture_of(provider: Culture | None) -> Culture:
+    return provider or Culture.EN_US
+
+
+def known_culture(provider: Operand | None) -> Culture:
+    """The culture that a native form is to use, if the script fixes it."""
+    if provider is not None and not provider.is_constant:
+        raise Declined
+    return culture_of(provider.constant if provider is not None else None)
+
+
+declare_class("System.IFormatProvider")
+declare_class("System.Globalization.CultureInfo", "IFormatProvider")
+declare_class("System.Globalization.NumberFormatInfo", "IFormatProvider")
+declare_class("System.Globalization.DateTimeFormatInfo", "IFormatProvider")
+
+constant("static CultureInfo CultureInfo.InvariantCulture", Culture.INVARIANT)
+constant("static CultureInfo CultureInfo.CurrentCulture", Culture.EN_US)
+constant("static CultureInfo CultureInfo.CurrentUICulture", Culture.EN_US)
+constant("static NumberFormatInfo NumberFormatInfo.InvariantInfo", Culture.INVARIANT)
+constant("static NumberFormatInfo NumberFormatInfo.CurrentInfo", Culture.EN_US)
+constant("static DateTimeFormatInfo DateTimeFormatInfo.InvariantInfo", Culture.INVARIANT)
+constant("static DateTimeFormatInfo DateTimeFormatInfo.CurrentInfo", Culture.EN_US)
+declare("string CultureInfo.Name", "string CultureInfo.ToString()", body=lambda culture: culture.value)
+declare(
+    "NumberFormatInfo CultureInfo.NumberFormat",
+    "DateTimeFormatInfo CultureInfo.DateTimeFormat",
+    body=lambda culture: culture,
+)
+
+
+@member(
+    "new CultureInfo(string name)",
+    "new CultureInfo(string name, bool useUserOverride)",
+    "static CultureInfo CultureInfo.GetCultureInfo(string name)",
+    "static CultureInfo CultureInfo.CreateSpecificCulture(string name)",
+)
+def named_culture(name: str, use_user_override: bool = False) -> Culture:
+    for culture in Culture:
+        if culture.value.lower() == name.lower():
+            return culture
+    raise unsupported(f"the culture {shown(name)}", help="only en-US and the invariant culture are available")

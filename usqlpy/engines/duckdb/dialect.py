@@ -1,0 +1,80 @@
+"""Where DuckDB's SQL is its own."""
+
+from collections.abc import Callable
+
+from sqlglot import ErrorLevel, exp
+
+from usqlpy.plan.stored import StoredType
+from usqlpy.sql import terms
+from usqlpy.sql.lower import Fallback
+from usqlpy.sql.spell import Speller, call
+from usqlpy.sql.terms import Term
+
+_Type = exp.DataType.Type
+_TYPES = {
+    "bool": _Type.BOOLEAN,
+    "int8": _Type.TINYINT,
+    "uint8": _Type.UTINYINT,
+    "int16": _Type.SMALLINT,
+    "uint16": _Type.USMALLINT,
+    "int32": _Type.INT,
+    "uint32": _Type.UINT,
+    "int64": _Type.BIGINT,
+    "uint64": _Type.UBIGINT,
+    "int128": _Type.INT128,
+    "float32": _Type.FLOAT,
+    "float64": _Type.DOUBLE,
+    "string": _Type.TEXT,
+    "binary": _Type.VARBINARY,
+    "date32": _Type.DATE,
+    "timestamp[us]": _Type.TIMESTAMP,
+}
+
+
+def sql_text(tree: exp.Expr) -> str:
+    return tree.sql("duckdb", copy=False, unsupported_level=ErrorLevel.RAISE)
+
+
+def data_type(type: StoredType) -> exp.DataType:
+    if type.name == "list":
+        return exp.DataType(this=_Type.ARRAY, expressions=[data_type(type.fields[0][1])], nested=True)
+    if type.name == "struct":
+        fields = [exp.ColumnDef(this=_quoted(name), kind=data_type(field)) for name, field in type.fields]
+        return exp.DataType(this=_Type.STRUCT, expressions=fields, nested=True)
+    if type.name == "decimal":
+        digits = [exp.DataTypeParam(this=exp.Literal.number(number)) for number in (type.precision, type.scale)]
+        return exp.DataType(this=_Type.DECIMAL, expressions=digits)
+    return exp.DataType(this=_TYPES[type.name])
+
+
+class DuckDBSpeller(Speller):
+    def __init__(self, register: Callable[[Fallback], str]) -> None:
+        super().__init__()
+        self._register = register
+
+    def data_type(self, type: StoredType) -> exp.DataType:
+        return data_type(type)
+
+    def particular(self, term: Term, arguments: list[exp.Expr]) -> exp.Expr | None:
+        match term.primitive:
+            case terms.PYTHON:
+                # A function with no argument would not know how many rows to give.
+                return call(self._register(term.detail), *(arguments or [exp.true()]))
+            case terms.LAMBDA:
+                return exp.Lambda(
+                    this=arguments[0], expressions=[self.variable(each) for each in term.detail], colon=True
+                )
+            case terms.LET:
+                return call("invoke", *arguments)
+            case terms.LIST:
+                return call("list_value", *arguments)
+            case terms.FIELD:
+                return call("struct_extract", arguments[0], exp.Literal.string(term.detail))
+            case terms.STRUCT:
+                fields = zip(term.detail, arguments, strict=True)
+                return call("struct_pack", *(exp.PropertyEQ(this=_quoted(name), expression=v) for name, v in fields))
+        return None
+
+
+def _quoted(name: str) -> exp.Identifier:
+    return exp.to_identifier(name, quoted=True)

@@ -1,0 +1,59 @@
+"""What an extractor or an outputter is. The built-in ones are written to this, as a plug-in is.
+
+Values are those of `runtime.values`, except that strings are ordinary text. An extractor may also give a `datetime`
+for a DateTime.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import IO, Any
+
+from usqlpy.plan.types import Column
+
+Row = Sequence[Any]
+
+
+@dataclass
+class Input:
+    """One file, open for reading and already unpacked if it is a `.gz`."""
+
+    name: str
+    """What a message calls the file."""
+    stream: IO[bytes]
+    wanted: Collection[int]
+    """The positions of the columns that the script uses. The other values of a row are ignored."""
+    skipped_rows: int = 0
+    """An extractor that drops rows counts them here, for the job's summary."""
+
+
+class NativeFormat:
+    """Describes a format well enough for an engine to read or write it by itself, where that gives the same result."""
+
+
+class Extractor(ABC):
+    """Turns the bytes of a file into rows. One instance reads every file of an EXTRACT."""
+
+    def check(self, columns: Sequence[Column]) -> None:  # noqa: B027
+        """Refuse, before any work starts, columns that cannot be read."""
+
+    @abstractmethod
+    def extract(self, input: Input, columns: Sequence[Column]) -> Iterable[Row]:
+        """A row for each record, with a value for each of `columns`."""
+
+    def native_format(self, columns: Sequence[Column]) -> NativeFormat | None:
+        return None
+
+
+class Outputter(ABC):
+    """Turns rows into the bytes of a file. One instance writes every file of an OUTPUT."""
+
+    def check(self, columns: Sequence[Column]) -> None:  # noqa: B027
+        """Refuse, before any work starts, columns that cannot be written."""
+
+    @abstractmethod
+    def output(self, rows: Iterable[Row], columns: Sequence[Column], stream: IO[bytes]) -> None:
+        """Write all of `rows`. The stream is closed by its owner."""
+
+    def native_format(self, columns: Sequence[Column]) -> NativeFormat | None:
+        return None

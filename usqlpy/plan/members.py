@@ -1,0 +1,65 @@
+"""What is known about a method, property, constructor or operator."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from usqlpy.plan.types import Type
+
+Body = Callable[..., Any]
+
+
+class Form(Enum):
+    METHOD = auto()
+    PROPERTY = auto()
+    CONSTANT = auto()
+    CONSTRUCTOR = auto()
+    INDEXER = auto()
+    OPERATOR = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    """`modifier` is "this", "params" or "out". Null is an ArgumentNullException unless it `accepts_null`."""
+
+    name: str
+    type: Type
+    accepts_null: bool
+    modifier: str | None = None
+    is_optional: bool = False
+    default: object = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Member:
+    """One overload. `body` defines it, and `native` may compute the same in SQL for the input that it knows.
+
+    Both take the receiver, if there is one, and then an argument for each parameter.
+    """
+
+    signature: str
+    form: Form
+    owner: Type
+    name: str
+    is_static: bool
+    type_parameters: tuple[str, ...]
+    parameters: tuple[Parameter, ...]
+    returns: Type
+    returns_null: bool
+    body: Body
+    native: Body | None = None
+    expand: Body | None = None
+    """Given the call, gives an equal scalar that is made of simpler members, or None."""
+    takes_types: bool = False
+    """`body` takes the call's type arguments first."""
+    is_volatile: bool = False
+    """Equal arguments may give different results, or share a result that can be changed."""
+    native_null_is_result: bool = False
+    """A NULL from `native` is the member's null result, where it otherwise means "ask the body"."""
+
+    @property
+    def accepts_null(self) -> tuple[bool, ...]:
+        """For the receiver and then each parameter, whether the body is given a null."""
+        receiver = () if self.is_static else (self.owner.is_nullable_value,)
+        return (*receiver, *(parameter.accepts_null for parameter in self.parameters))

@@ -1,0 +1,256 @@
+"""Expressions that compute rowsets.
+
+Columns are referred to by position, since engines ignore the case of names and U-SQL does not. A relation is equal
+only to itself, and one that has several readers is computed once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from usqlpy.diagnostics import Span
+from usqlpy.plan.scalars import Scalar
+from usqlpy.plan.types import BOOL, Column, Schema, Type
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Relation:
+    schema: Schema = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "schema", self._derive_schema())
+
+    def _derive_schema(self) -> Schema:
+        raise NotImplementedError
+
+    @property
+    def inputs(self) -> tuple[Relation, ...]:
+        return ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Leaf(Relation):
+    """A relation that reads no other."""
+
+    columns: Schema
+
+    def _derive_schema(self) -> Schema:
+        return self.columns
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Unary(Relation):
+    source: Relation
+
+    def _derive_schema(self) -> Schema:
+        return self.source.schema
+
+    @property
+    def inputs(self) -> tuple[Relation, ...]:
+        return (self.source,)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Values(Leaf):
+    rows: tuple[tuple[Scalar, ...], ...]
+
+
+class Origin(Enum):
+    """Where a column of an EXTRACT comes from: the extractor, a pattern in the path, or a property of the file."""
+
+    FIELD = auto()
+    PATTERN = auto()
+    URI = auto()
+    LENGTH = auto()
+    CREATED = auto()
+    MODIFIED = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class PathText:
+    text: str
+    span: Span
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Extract(Leaf):
+    """The rows of each file in turn. `extractor` is a `formats.Extractor`."""
+
+    origins: tuple[Origin, ...]
+    paths: tuple[PathText, ...]
+    extractor: object
+    span: Span
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Project(Unary):
+    """A row of `values` for each row of `source`, in the same order."""
+
+    names: tuple[str, ...]
+    values: tuple[Scalar, ...]
+
+    def _derive_schema(self) -> Schema:
+        return tuple(Column(name, value.type) for name, value in zip(self.names, self.values, strict=True))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Filter(Unary):
+    """The rows of `source` for which `predicate` is true, in the same order."""
+
+    predicate: Scalar
+
+    def _derive_schema(self) -> Schema:
+        assert self.predicate.type == BOOL, "the binder admits only bool predicates"
+        return self.source.schema
+
+
+@dataclass(frozen=True, slots=True)
+class SortKey:
+    """Nulls sort last in either direction."""
+
+    column: int
+    descending: bool = False
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sort(Unary):
+    """`source` in order, less its first `offset` rows and any past `limit`. Only an output keeps the order."""
+
+    keys: tuple[SortKey, ...]
+    offset: int = 0
+    limit: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Measure:
+    """An aggregate, ranking or analytic `function`, under its U-SQL name, of the columns `arguments`.
+
+    `constants` are the further arguments of NTILE, LAG, LEAD and the percentiles. Only rows in which the column
+    `condition` is true are counted.
+    """
+
+    function: str
+    type: Type
+    arguments: tuple[int, ...]
+    span: Span = field(compare=False)
+    distinct: bool = False
+    constants: tuple[int | float, ...] = ()
+    condition: int | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Aggregate(Unary):
+    """A row of `keys` and then `measures` for each group; with no keys, one row. Nulls are equal to each other."""
+
+    keys: tuple[int, ...]
+    measures: tuple[Measure, ...]
+
+    def _derive_schema(self) -> Schema:
+        keys = [self.source.schema[key] for key in self.keys]
+        return (*keys, *(Column(measure.function, measure.type) for measure in self.measures))
+
+
+@dataclass(frozen=True, slots=True)
+class WindowCall:
+    """`frame` is the offsets of the first and last rows from the current one, None being unbounded."""
+
+    measure: Measure
+    partition: tuple[int, ...]
+    order: tuple[SortKey, ...]
+    frame: tuple[int | None, int | None] | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Window(Unary):
+    """Each row of `source`, followed by the value of each call."""
+
+    calls: tuple[WindowCall, ...]
+
+    def _derive_schema(self) -> Schema:
+        return (*self.source.schema, *(Column(call.measure.function, call.measure.type) for call in self.calls))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explode(Unary):
+    """Each row of `source` once for each item in its list `column`, followed by that item.
+
+    If `outer`, a row whose list is null or empty is kept, with a null item.
+    """
+
+    column: int
+    outer: bool
+
+    def _derive_schema(self) -> Schema:
+        item = self.source.schema[self.column].type.arguments[0]
+        return (*self.source.schema, Column("item", item.nullable if self.outer else item))
+
+
+class JoinKind(Enum):
+    INNER = auto()
+    LEFT = auto()
+    RIGHT = auto()
+    FULL = auto()
+    SEMI = auto()
+    ANTI = auto()
+
+    @property
+    def filters_left(self) -> bool:
+        return self in (JoinKind.SEMI, JoinKind.ANTI)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Join(Relation):
+    """Pairs of rows in which each pair of `keys` is equal, null to null included: the left columns, then the right.
+
+    SEMI and ANTI give just the left rows that have, or lack, a partner.
+    """
+
+    kind: JoinKind
+    left: Relation
+    right: Relation
+    keys: tuple[tuple[int, int], ...]
+
+    def _derive_schema(self) -> Schema:
+        if self.kind.filters_left:
+            return self.left.schema
+        left = _nullable(self.left.schema) if self.kind in (JoinKind.RIGHT, JoinKind.FULL) else self.left.schema
+        right = _nullable(self.right.schema) if self.kind in (JoinKind.LEFT, JoinKind.FULL) else self.right.schema
+        return left + right
+
+    @property
+    def inputs(self) -> tuple[Relation, ...]:
+        return (self.left, self.right)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Concatenation(Relation):
+    """All the rows of `parts`, whose columns have the same types, under the first one's names."""
+
+    parts: tuple[Relation, ...]
+
+    def _derive_schema(self) -> Schema:
+        return self.parts[0].schema
+
+    @property
+    def inputs(self) -> tuple[Relation, ...]:
+        return self.parts
+
+
+def inputs_first(roots: Iterable[Relation]) -> Iterator[Relation]:
+    """Each relation that `roots` depend on, once, after all of its inputs. A plan may be thousands deep."""
+    seen: set[Relation] = set()
+    pending = [(root, False) for root in reversed(list(roots))]
+    while pending:
+        relation, is_ready = pending.pop()
+        if is_ready:
+            yield relation
+        elif relation not in seen:
+            seen.add(relation)
+            pending.append((relation, True))
+            pending.extend((source, False) for source in reversed(relation.inputs))
+
+
+def _nullable(schema: Schema) -> Schema:
+    return tuple(Column(column.name, column.type.nullable) for column in schema)

@@ -1,0 +1,218 @@
+"""Expressions that compute one value. Two are equal if they compute it in the same way, wherever they were written."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from usqlpy.diagnostics import Span
+from usqlpy.plan.members import Member
+from usqlpy.plan.types import BOOL, Type
+
+
+@dataclass(frozen=True, slots=True)
+class Scalar:
+    type: Type
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Constant(Scalar):
+    """`value` is as `runtime.values` describes. A literal is what C# calls a constant expression."""
+
+    value: Any
+    is_literal: bool = False
+
+    def __eq__(self, other: object) -> bool:
+        # By repr, since 1.0m and 1.00m are equal and yet print differently.
+        return isinstance(other, Constant) and (self.type, repr(self.value)) == (other.type, repr(other.value))
+
+    def __hash__(self) -> int:
+        return hash(self.type)
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnRef(Scalar):
+    """A column of the row at hand, by its position."""
+
+    index: int
+
+
+@dataclass(frozen=True, slots=True)
+class Local(Scalar):
+    """A lambda's parameter or local variable. No two that are in scope together share a name."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Scalar):
+    """`arguments` start with the receiver. A lifted call gives null if any argument is null."""
+
+    member: Member
+    arguments: tuple[Scalar, ...]
+    span: Span = field(compare=False)
+    type_arguments: tuple[Type, ...] = ()
+    lifted: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Conditional(Scalar):
+    """Evaluates only the branch that `condition` chooses. It also stands for `&&`, `||` and CASE."""
+
+    condition: Scalar
+    when_true: Scalar
+    when_false: Scalar
+
+
+@dataclass(frozen=True, slots=True)
+class Coalesce(Scalar):
+    """`first`, or if that is null, `second`."""
+
+    first: Scalar
+    second: Scalar
+
+
+@dataclass(frozen=True, slots=True)
+class IsNull(Scalar):
+    operand: Scalar
+
+
+@dataclass(frozen=True, slots=True)
+class Retype(Scalar):
+    """The same value under another type: `int` as `int?`, or an enum as its number."""
+
+    operand: Scalar
+
+
+@dataclass(frozen=True, slots=True)
+class Let(Scalar):
+    """Evaluates `value` once, and then `body` with `local` standing for it."""
+
+    local: Local
+    value: Scalar
+    body: Scalar
+
+
+@dataclass(frozen=True, slots=True)
+class Collect(Scalar):
+    """An array, tuple, pair or anonymous object of `items`."""
+
+    items: tuple[Scalar, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Field(Scalar):
+    """An item of a tuple, pair or anonymous object that is not null."""
+
+    operand: Scalar
+    index: int
+
+
+@dataclass(frozen=True, slots=True)
+class Lambda(Scalar):
+    parameters: tuple[Local, ...]
+    body: Scalar
+
+
+@dataclass(frozen=True, slots=True)
+class Assign(Scalar):
+    """Stores `value` in `local`, and gives it."""
+
+    local: Local
+    value: Scalar
+
+
+@dataclass(frozen=True, slots=True)
+class Reference(Scalar):
+    """`local` as an `out` argument."""
+
+    local: Local
+
+
+@dataclass(frozen=True, slots=True)
+class Block(Scalar):
+    """Evaluates `steps` in turn until one reaches a `Return`. Its value is what that returns."""
+
+    steps: tuple[Scalar, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Return(Scalar):
+    value: Scalar
+
+
+TRUE = Constant(BOOL, True, is_literal=True)
+FALSE = Constant(BOOL, False, is_literal=True)
+
+
+def both(left: Scalar, right: Scalar) -> Scalar:
+    return Conditional(BOOL, left, right, FALSE)
+
+
+def either(left: Scalar, right: Scalar) -> Scalar:
+    return Conditional(BOOL, left, TRUE, right)
+
+
+def negation(operand: Scalar) -> Scalar:
+    return Conditional(BOOL, operand, FALSE, TRUE)
+
+
+def conjuncts(predicate: Scalar) -> list[Scalar]:
+    """The terms of `a && b && ...`, in order."""
+    if isinstance(predicate, Conditional) and predicate.when_false == FALSE:
+        return conjuncts(predicate.condition) + conjuncts(predicate.when_true)
+    return [predicate]
+
+
+def _operands(scalar: Scalar) -> Iterator[tuple[str, Scalar | tuple[Scalar, ...]]]:
+    if isinstance(scalar, Constant | ColumnRef | Local):
+        return
+    for each in fields(scalar):
+        value = getattr(scalar, each.name)
+        if isinstance(value, Scalar) or (isinstance(value, tuple) and value and isinstance(value[0], Scalar)):
+            yield each.name, value
+
+
+def walk(scalar: Scalar) -> Iterator[Scalar]:
+    """`scalar` and all that it is made of, parents first."""
+    pending = [scalar]
+    while pending:
+        yield (current := pending.pop())
+        for _, operand in _operands(current):
+            pending.extend(operand if isinstance(operand, tuple) else [operand])
+
+
+def rewrite(scalar: Scalar, replacement: Callable[[Scalar], Scalar | None]) -> Scalar:
+    """`scalar` with each outermost part replaced for which `replacement` gives something."""
+    if (replaced := replacement(scalar)) is not None:
+        return replaced
+    changes: dict[str, Any] = {}
+    for name, operand in _operands(scalar):
+        if isinstance(operand, tuple):
+            changes[name] = tuple([rewrite(item, replacement) for item in operand])
+        else:
+            changes[name] = rewrite(operand, replacement)
+    return replace(scalar, **changes) if changes else scalar
+
+
+def columns_of(*scalars: Scalar) -> set[int]:
+    return {part.index for scalar in scalars for part in walk(scalar) if isinstance(part, ColumnRef)}
+
+
+def free_variables(scalar: Scalar) -> list[ColumnRef | Local]:
+    """The columns and locals whose values `scalar` takes from outside itself."""
+    used: dict[ColumnRef | Local, None] = {}
+    bound: set[Local] = set()
+    for part in walk(scalar):
+        if isinstance(part, ColumnRef | Local):
+            used[part] = None
+        elif isinstance(part, Lambda):
+            bound.update(part.parameters)
+        elif isinstance(part, Let | Assign):
+            bound.add(part.local)
+    return [variable for variable in used if variable not in bound]
+
+
+def is_volatile(scalar: Scalar) -> bool:
+    return any(isinstance(part, Call) and part.member.is_volatile for part in walk(scalar))

@@ -1,0 +1,157 @@
+"""The types of values and of rowsets."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Kind(Enum):
+    STRUCT = auto()
+    ENUM = auto()
+    CLASS = auto()
+    VARIABLE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Type:
+    """A .NET type, under its C# keyword or its name without the namespace."""
+
+    name: str
+    kind: Kind
+    arguments: tuple[Type, ...] = ()
+
+    @property
+    def is_nullable_value(self) -> bool:
+        return self.name == "Nullable"
+
+    @property
+    def admits_null(self) -> bool:
+        return self.kind is Kind.CLASS or self.is_nullable_value
+
+    @property
+    def plain(self) -> Type:
+        """`int` for `int?`, and any other type itself."""
+        return self.arguments[0] if self.is_nullable_value else self
+
+    @property
+    def nullable(self) -> Type:
+        """`int?` for `int`, and a type that admits null itself."""
+        return self if self.admits_null else Type("Nullable", Kind.STRUCT, (self,))
+
+    @property
+    def field_names(self) -> tuple[str, ...]:
+        """The members of an anonymous type; none for any other."""
+        return tuple(self.name[1:-1].split(",")) if self.name.startswith("{") else ()
+
+    @property
+    def is_open(self) -> bool:
+        return self.kind is Kind.VARIABLE or any(argument.is_open for argument in self.arguments)
+
+    def substitute(self, bindings: Mapping[str, Type]) -> Type:
+        if self.kind is Kind.VARIABLE:
+            return bindings.get(self.name, self)
+        if not self.arguments:
+            return self
+        arguments = tuple(argument.substitute(bindings) for argument in self.arguments)
+        return arguments[0].nullable if self.is_nullable_value else Type(self.name, self.kind, arguments)
+
+    def __str__(self) -> str:
+        if self.is_nullable_value:
+            return f"{self.arguments[0]}?"
+        if self.name == "[]":
+            return f"{self.arguments[0]}[]"
+        if self.field_names or not self.arguments:
+            return self.name
+        name = {"SqlArray": "SQL.ARRAY", "SqlMap": "SQL.MAP"}.get(self.name, self.name)
+        return f"{name}<{', '.join(map(str, self.arguments))}>"
+
+
+def array_of(item: Type) -> Type:
+    return Type("[]", Kind.CLASS, (item,))
+
+
+def enumerable_of(item: Type) -> Type:
+    return Type("IEnumerable", Kind.CLASS, (item,))
+
+
+def sql_array_of(item: Type) -> Type:
+    return Type("SqlArray", Kind.CLASS, (item,))
+
+
+def sql_map_of(key: Type, value: Type) -> Type:
+    return Type("SqlMap", Kind.CLASS, (key, value))
+
+
+def pair_of(key: Type, value: Type) -> Type:
+    return Type("KeyValuePair", Kind.STRUCT, (key, value))
+
+
+def function_of(*parameters_then_result: Type) -> Type:
+    return Type("Func", Kind.CLASS, parameters_then_result)
+
+
+def anonymous(fields: Mapping[str, Type]) -> Type:
+    return Type("{" + ",".join(fields) + "}", Kind.CLASS, tuple(fields.values()))
+
+
+BOOL = Type("bool", Kind.STRUCT)
+SBYTE = Type("sbyte", Kind.STRUCT)
+BYTE = Type("byte", Kind.STRUCT)
+SHORT = Type("short", Kind.STRUCT)
+USHORT = Type("ushort", Kind.STRUCT)
+INT = Type("int", Kind.STRUCT)
+UINT = Type("uint", Kind.STRUCT)
+LONG = Type("long", Kind.STRUCT)
+ULONG = Type("ulong", Kind.STRUCT)
+FLOAT = Type("float", Kind.STRUCT)
+DOUBLE = Type("double", Kind.STRUCT)
+DECIMAL = Type("decimal", Kind.STRUCT)
+CHAR = Type("char", Kind.STRUCT)
+GUID = Type("Guid", Kind.STRUCT)
+DATETIME = Type("DateTime", Kind.STRUCT)
+TIMESPAN = Type("TimeSpan", Kind.STRUCT)
+VOID = Type("void", Kind.STRUCT)
+STRING = Type("string", Kind.CLASS)
+OBJECT = Type("object", Kind.CLASS)
+BYTES = array_of(BYTE)
+NULL = Type("null", Kind.CLASS)
+"""The type of the literal `null`, until it is converted."""
+
+INTEGER_RANGES: Mapping[Type, range] = {
+    SBYTE: range(-(2**7), 2**7),
+    BYTE: range(2**8),
+    SHORT: range(-(2**15), 2**15),
+    USHORT: range(2**16),
+    INT: range(-(2**31), 2**31),
+    UINT: range(2**32),
+    LONG: range(-(2**63), 2**63),
+    ULONG: range(2**64),
+}
+INTEGRAL_RANGES: Mapping[Type, range] = {**INTEGER_RANGES, CHAR: range(2**16)}
+FLOATING = (FLOAT, DOUBLE)
+NUMERIC = (*INTEGER_RANGES, *FLOATING, DECIMAL)
+SIMPLE = frozenset({*NUMERIC, BOOL, CHAR, GUID, DATETIME, STRING, BYTES})
+LISTS = frozenset({"[]", "SqlArray", "IEnumerable"})
+"""The names of the types that are nothing but their items."""
+
+
+def is_column_type(type: Type) -> bool:
+    if type.name in ("SqlArray", "SqlMap"):
+        return all(map(is_column_type, type.arguments))
+    return type.plain in SIMPLE
+
+
+def is_comparable(type: Type) -> bool:
+    """Whether a column of this type can be grouped, sorted and joined on."""
+    return type.plain in SIMPLE
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    name: str
+    type: Type
+
+
+Schema = tuple[Column, ...]

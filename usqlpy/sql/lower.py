@@ -1,0 +1,304 @@
+"""Lower a scalar to a term that gives exactly its C# value.
+
+Native forms give the right value or NULL, and NULL passes up through them. So a whole chain such as
+`s.Trim().Substring(1).ToUpper()` needs one check, at the top: `COALESCE(chain, python(s))`. The Python evaluator then
+sees only the rows that SQL declined, and it alone throws. A chain is settled early only where a real null has to be
+told from a declined one.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from usqlpy.plan import scalars
+from usqlpy.plan.scalars import FALSE, TRUE, ColumnRef, Local, Scalar
+from usqlpy.plan.stored import stored_as
+from usqlpy.plan.types import BOOL, BYTES, LISTS, STRING
+from usqlpy.sql import nulls
+from usqlpy.sql.representation import literal, record
+from usqlpy.sql.sharing import instantiate, is_trivial, let
+from usqlpy.sql.terms import (
+    AND,
+    CASE,
+    COALESCE,
+    IS_NULL,
+    LAMBDA,
+    LET,
+    LIST,
+    NOT,
+    OR,
+    PYTHON,
+    Declined,
+    Operand,
+    Term,
+    all_of,
+    cast,
+    choose,
+    variable,
+    when,
+)
+
+# Past these depths an engine plans too slowly, and Python takes the expression.
+_DEEPEST_TERM = 400
+_DEEPEST_LAMBDA = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Fallback:
+    """What a PYTHON term evaluates, given the values of `variables`."""
+
+    scalar: Scalar
+    variables: tuple[ColumnRef | Local, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Lowered:
+    """`term` is the scalar's value, except that if it `declines`, NULL says nothing about that value."""
+
+    term: Term
+    declines: bool
+    may_be_null: bool
+
+
+Arguments = Mapping[Operand, Lowered | None]
+
+
+class FunctionOperand(Operand):
+    """A lambda, as the argument of a native form."""
+
+    __slots__ = ("apply",)
+
+    apply: Callable[..., Lowered]
+    """Gives the lambda's result for operands that are not NULL unless they say so. It never calls Python."""
+
+
+def lower(scalar: Scalar, column: Callable[[int], Term]) -> Term:
+    """`scalar` over the row whose columns `column` gives. Its type must be one that engines store."""
+    return _Lowering(column, {}).settled(scalar).term
+
+
+@dataclass(frozen=True, slots=True)
+class _Lowering:
+    column: Callable[[int], Term]
+    locals: Mapping[Local, Lowered]
+    in_lambda: bool = False
+    """LINQ is lazy and SQL's lambdas are not, so Python must not be asked about an item that C# never reaches."""
+
+    def settled(self, scalar: Scalar) -> Lowered:
+        try:
+            lowered = self.native(scalar)
+        except Declined:
+            return Lowered(self._python(scalar), False, scalar.type.admits_null)
+        return self._settle(scalar, lowered)
+
+    def _settle(self, scalar: Scalar, lowered: Lowered) -> Lowered:
+        if not lowered.declines:
+            return lowered
+        return Lowered(COALESCE(lowered.term, self._python(scalar)), False, lowered.may_be_null)
+
+    def _unambiguous(self, scalar: Scalar) -> Lowered:
+        """A lowering whose NULL has one meaning."""
+        lowered = self.native(scalar)
+        return self._settle(scalar, lowered) if lowered.may_be_null else lowered
+
+    def _python(self, scalar: Scalar) -> Term:
+        if self.in_lambda or stored_as(scalar.type) is None:
+            raise Declined
+        variables = tuple(scalars.free_variables(scalar))
+        return PYTHON(*(self.native(each).term for each in variables), detail=Fallback(scalar, variables))
+
+    def native(self, scalar: Scalar) -> Lowered:
+        lowered = self._native(scalar)
+        if lowered.term.depth > _DEEPEST_TERM or lowered.term.lambda_depth > _DEEPEST_LAMBDA:
+            raise Declined
+        return lowered
+
+    def _native(self, scalar: Scalar) -> Lowered:
+        match scalar:
+            case scalars.Constant():
+                return Lowered(literal(scalar.value, scalar.type), False, scalar.value is None)
+            case ColumnRef():
+                return Lowered(self.column(scalar.index), False, scalar.type.admits_null)
+            case Local():
+                return self.locals[scalar]
+            case scalars.Retype() if stored_as(scalar.type):
+                return self.native(scalar.operand)
+            case scalars.Call():
+                return self._call(scalar)
+            case scalars.Conditional():
+                return self._conditional(scalar)
+            case scalars.Coalesce():
+                return self._coalesce(scalar)
+            case scalars.IsNull():
+                operand = self._unambiguous(scalar.operand)
+                test = when(NOT(IS_NULL(operand.term)), False) if operand.declines else IS_NULL(operand.term)
+                return Lowered(test, operand.declines, False)
+            case scalars.Field():
+                operand = self.native(scalar.operand)
+                return Lowered(operand.term.field(f"item{scalar.index}"), operand.declines, scalar.type.admits_null)
+            case scalars.Collect() if scalar.type != BYTES:
+                return self._collect(scalar)
+            case scalars.Let():
+                return self._let(scalar)
+        raise Declined
+
+    def _branches(self, branches: Sequence[Scalar]) -> list[Lowered]:
+        """Lower the results of a choice. Python computes one that has no native form, for the rows that take it."""
+        lowered: list[Lowered] = []
+        for branch in branches:
+            try:
+                lowered.append(self.native(branch))
+            except Declined:
+                lowered.append(Lowered(literal(None, branch.type), True, branch.type.admits_null))
+        if any(each.may_be_null for each in lowered) and not self.in_lambda:
+            return [self._settle(*pair) for pair in zip(branches, lowered, strict=True)]
+        return lowered
+
+    def _conditional(self, scalar: scalars.Conditional) -> Lowered:
+        conditions: list[Scalar] = []
+        branches: list[Scalar] = []
+        rest: Scalar = scalar
+        while isinstance(rest, scalars.Conditional) and (rest is scalar or rest.type != BOOL):
+            conditions.append(rest.condition)
+            branches.append(rest.when_true)
+            rest = rest.when_false
+        branches.append(rest)
+
+        tests = [self._best(condition) for condition in conditions]
+        results = self._branches(branches)
+        declines = any(each.declines for each in (*tests, *results))
+        if scalar.type == BOOL and (logic := _logic(scalar, tests[0], results)) is not None:
+            return Lowered(logic, declines, False)
+
+        term = results[-1].term
+        for test, result in reversed(list(zip(tests, results, strict=False))):
+            term = _choice(test, result.term, term)
+        return Lowered(term, declines, any(result.may_be_null for result in results))
+
+    def _best(self, scalar: Scalar) -> Lowered:
+        """A settled lowering, wherever Python can be called."""
+        return self.native(scalar) if self.in_lambda else self.settled(scalar)
+
+    def _coalesce(self, scalar: scalars.Coalesce) -> Lowered:
+        first = self._unambiguous(scalar.first)
+        if not first.may_be_null:
+            return first
+        (second,) = self._branches([scalar.second])
+        return Lowered(COALESCE(first.term, second.term), second.declines, second.may_be_null)
+
+    def _collect(self, scalar: scalars.Collect) -> Lowered:
+        items = [self._unambiguous(item) for item in scalar.items]
+        operands = [Operand(item.type, each.may_be_null) for item, each in zip(scalar.items, items, strict=True)]
+        form = LIST(*operands) if scalar.type.name in LISTS else record(list(operands))
+        return _apply(cast(form, scalar.type), dict(zip(operands, items, strict=True)))
+
+    def _let(self, scalar: scalars.Let) -> Lowered:
+        value = self._best(scalar.value)
+        if value.declines and value.may_be_null:
+            raise Declined
+        name = value.term if is_trivial(value.term) else variable()
+        known = Lowered(name, False, value.may_be_null)
+        body = replace(self, locals={**self.locals, scalar.local: known}).native(scalar.body)
+        term = when(NOT(IS_NULL(name)), body.term) if value.declines else body.term
+        term = term if name is value.term else LET(LAMBDA(term, detail=[name]), value.term)
+        return Lowered(term, value.declines or body.declines, body.may_be_null)
+
+    def _call(self, call: scalars.Call) -> Lowered:
+        member = call.member
+        if member.native is None:
+            raise Declined
+        arguments: dict[Operand, Lowered | None] = {}
+        for argument, accepts_null in zip(call.arguments, member.accepts_null, strict=True):
+            operand, lowered = self._operand(argument, sees_null=accepts_null and not call.lifted)
+            if call.lifted and lowered and not self.in_lambda:
+                lowered = self._settle(argument, lowered)
+            arguments[operand] = lowered
+        form = member.native(*arguments)
+        if form is None:
+            raise Declined
+        if call.type.plain not in (BOOL, STRING):
+            form = cast(form, call.type)
+        if call.lifted:
+            return self._lifted(call, form, arguments)
+        if member.native_null_is_result:
+            return self._nullable_result(call, form, arguments)
+        return replace(_apply(form, arguments), may_be_null=member.returns_null and call.type.admits_null)
+
+    def _lifted(self, call: scalars.Call, form: Term, arguments: Arguments) -> Lowered:
+        nullable = [operand for operand, lowered in arguments.items() if lowered and lowered.may_be_null]
+        declines = nulls.may_be_null(form, ()) or any(each.declines for each in arguments.values() if each)
+        if declines and nullable and not self.in_lambda:
+            # Spare Python the rows whose result is null for the plain reason.
+            form, declines = when(_none_null(nullable), COALESCE(form, self._python(call))), False
+        return Lowered(_apply(form, arguments).term, declines, bool(nullable))
+
+    def _nullable_result(self, call: scalars.Call, form: Term, arguments: Arguments) -> Lowered:
+        if not (blind := _blind(arguments)) or self.in_lambda:
+            return Lowered(_apply(form, arguments).term, bool(blind), True)
+        return Lowered(_instantiate(when(_none_null(blind), form, self._python(call)), arguments), False, True)
+
+    def _operand(self, argument: Scalar, sees_null: bool) -> tuple[Operand, Lowered | None]:
+        if isinstance(argument, scalars.Lambda):
+            return self._function(argument), None
+        if isinstance(argument, scalars.Constant):
+            if argument.value is None and not sees_null:
+                raise Declined
+            operand = Operand(argument.type, argument.value is None, True, argument.value)
+            try:
+                return operand, self.native(argument)
+            except Declined:
+                return operand, None
+        lowered = self._unambiguous(argument) if sees_null else self.native(argument)
+        return Operand(argument.type, sees_null and lowered.may_be_null), lowered
+
+    def _function(self, function: scalars.Lambda) -> Operand:
+        def apply(*arguments: Lowered) -> Lowered:
+            known = dict(zip(function.parameters, arguments, strict=True))
+            return _Lowering(self.column, {**self.locals, **known}, in_lambda=True).native(function.body)
+
+        operand = FunctionOperand(function.type, False)
+        operand.apply = apply
+        return operand
+
+
+def _blind(arguments: Arguments) -> list[Operand]:
+    """The operands that may be NULL although their native form does not reckon with it."""
+    return [
+        operand
+        for operand, lowered in arguments.items()
+        if lowered and not operand.may_be_null and (lowered.declines or lowered.may_be_null)
+    ]
+
+
+def _none_null(operands: Sequence[Operand]) -> Term:
+    return all_of(*(NOT(IS_NULL(operand)) for operand in operands))
+
+
+def _instantiate(form: Term, arguments: Arguments) -> Term:
+    return instantiate(form, {operand: each.term if each else None for operand, each in arguments.items()})
+
+
+def _apply(form: Term, arguments: Arguments) -> Lowered:
+    """Put the arguments into `form`, making sure that it declines if a blind one is NULL."""
+    blind = _blind(arguments)
+    declines = bool(blind) or nulls.may_be_null(form, [operand for operand in arguments if operand.may_be_null])
+    if unchecked := [operand for operand in blind if not nulls.propagates_null(form, operand)]:
+        form = when(_none_null(unchecked), form)
+    return Lowered(_instantiate(form, arguments), declines, False)
+
+
+def _choice(test: Lowered, when_true: Term, when_false: Term) -> Term:
+    if test.declines:
+        return let(test.term, lambda known: choose([(known, when_true), (NOT(known), when_false)]))
+    return CASE(test.term, when_true, *(when_false.arguments if when_false.primitive is CASE else (when_false,)))
+
+
+def _logic(scalar: scalars.Conditional, test: Lowered, results: Sequence[Lowered]) -> Term | None:
+    """NOT, AND or OR, which engines optimise, where they give what the short circuit would."""
+    if scalar.when_true == FALSE and scalar.when_false == TRUE:
+        return NOT(test.term)
+    for primitive, constant, other in ((AND, scalar.when_false == FALSE, 0), (OR, scalar.when_true == TRUE, 1)):
+        # NULL AND FALSE is FALSE, which would hide an exception on the left.
+        if constant and not test.declines and not results[other].term.calls_python:
+            earlier = test.term.arguments if test.term.primitive is primitive else (test.term,)
+            return primitive(*earlier, results[other].term)
+    return None

@@ -1,0 +1,70 @@
+"""Terms for values in their stored form: constants, and the keys by which values are compared."""
+
+from decimal import Context
+from itertools import islice
+from typing import Any
+
+from usqlpy.plan.stored import stored_as
+from usqlpy.plan.types import BOOL, BYTES, DATETIME, DECIMAL, GUID, LISTS, STRING, Type, sql_array_of
+from usqlpy.runtime.values import TICKS_MASK, from_units, to_units
+from usqlpy.sql.terms import LIST, Declined, Term, as_term, cast, struct
+
+_LONGEST_LIST = 20_000
+_EXACT = Context(prec=60)
+
+
+def literal(value: Any, type: Type) -> Term:
+    """A constant. Raises Declined if no engine can hold it."""
+    if value is not None and type.plain in (STRING, BOOL):
+        return _untyped(value, type.plain)
+    return cast(_untyped(value, type.plain), type)
+
+
+def _untyped(value: Any, type: Type) -> Term:
+    if stored_as(type) is None:
+        raise Declined
+    if value is None:
+        return as_term(None)
+    if type == STRING:
+        if to_units(text := from_units(value)) != value:
+            raise Declined
+        return as_term(text)
+    if type == DECIMAL:
+        whole, scale = int(value), max(0, -value.as_tuple().exponent)
+        return struct(whole=whole, fraction=_EXACT.subtract(value, whole), scale=scale)
+    if type in (BYTES, GUID, DATETIME):
+        return as_term(bytes(value) if type == BYTES else str(value) if type == GUID else value.packed)
+    if type.name in LISTS:
+        if len(items := list(islice(value, _LONGEST_LIST + 1))) > _LONGEST_LIST:
+            raise Declined
+        return LIST(*(literal(item, type.arguments[0]) for item in items))
+    if type.name == "SqlMap":
+        keys, values = map(sql_array_of, type.arguments)
+        return struct(keys=literal(value.entries, keys), values=literal(value.entries.values(), values))
+    if type.arguments:
+        return record([literal(*pair) for pair in zip(value, type.arguments, strict=True)])
+    return as_term(value)
+
+
+def record(items: list[Term]) -> Term:
+    """A tuple, pair or anonymous object."""
+    return struct(**{f"item{index}": item for index, item in enumerate(items)})
+
+
+def ticks(moment: Term) -> Term:
+    """A DateTime without its kind."""
+    return moment & TICKS_MASK
+
+
+def comparison_keys(value: Term, type: Type) -> list[Term]:
+    """Terms that are equal, and sort, as values of a column type do. All are NULL for null."""
+    if type.plain == DATETIME:
+        return [ticks(value)]
+    if type.plain == DECIMAL:
+        return [value.field("whole"), value.field("fraction")]
+    return [value]
+
+
+def is_its_own_key(type: Type) -> bool:
+    """Whether equal values of a column type are stored alike."""
+    return type.plain not in (DATETIME, DECIMAL)
