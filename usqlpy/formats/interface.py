@@ -7,7 +7,7 @@ for a DateTime.
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, Any, ClassVar
 
 from usqlpy.plan.types import Column
 
@@ -29,6 +29,13 @@ class Input:
 
 class NativeFormat:
     """Describes a format well enough for an engine to read or write it by itself, where that gives the same result."""
+
+    kind: ClassVar[str]
+    """Engines name their modules for it: "text" is read by `text_scan` and written by `text_write`."""
+
+
+class NativeMismatch(Exception):
+    """A native read met something that it cannot vouch for. The engine starts again with `Extractor.extract`."""
 
 
 class Extractor(ABC):
