@@ -1,0 +1,256 @@
+"""Encoding, and Convert's Base64 members."""
+
+import base64
+import codecs
+import re
+from dataclasses import dataclass, replace
+from functools import cache
+
+from usqlpy.diagnostics import shown, unsupported
+from usqlpy.dotnet.declare import constant, declare, declare_class, declare_enum, member
+from usqlpy.runtime.exceptions import DotNetError, bad_argument, bad_format, out_of_range
+from usqlpy.runtime.values import from_units, to_units
+
+Bytes = bytes | list[int]
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    """`name` is the web name and `codec` Python's. One that `is_strict` throws where the others write a stand-in."""
+
+    name: str
+    codec: str
+    code_page: int
+    has_preamble: bool = False
+    is_strict: bool = False
+
+
+UTF8 = Encoding("utf-8", "utf-8", 65001, has_preamble=True)
+UTF7 = Encoding("utf-7", "utf-7", 65000)
+UNICODE = Encoding("utf-16", "utf-16-le", 1200, has_preamble=True)
+BIG_ENDIAN_UNICODE = Encoding("utf-16BE", "utf-16-be", 1201, has_preamble=True)
+UTF32 = Encoding("utf-32", "utf-32-le", 12000, has_preamble=True)
+BIG_ENDIAN_UTF32 = Encoding("utf-32BE", "utf-32-be", 12001, has_preamble=True)
+ASCII = Encoding("us-ascii", "ascii", 20127)
+WINDOWS_1252 = Encoding("Windows-1252", "cp1252", 1252)
+
+_UNICODE_FORMS = (UTF8, UTF7, UNICODE, BIG_ENDIAN_UNICODE, UTF32, BIG_ENDIAN_UTF32)
+_ALIASES = {"unicode": 1200, "ucs-2": 1200, "unicodefffe": 1201, "utf-16": 1200, "utf-32": 12000, "shift_jis": 932}
+_ALIASES |= {"shift-jis": 932, "sjis": 932, "gb2312": 936, "big5": 950, "ks_c_5601-1987": 949, "x-ansi": 1252}
+# Python knows these spellings and .NET does not.
+_NOT_NAMES = r"utf\d.*|u\d+|\d+|cp_?12\d[^26]|latin-1|.*\s.*"
+# .NET takes the second byte along when it is a continuation byte that is out of range for the first.
+_BAD_UTF8_PAIR = rb"\xe0[\x80-\x9f]|\xed[\xa0-\xbf]|\xf0[\x80-\x8f]|\xf4[\x90-\xbf]"
+
+
+@cache
+def _by_code_page() -> dict[int, Encoding]:
+    encodings = [
+        *(Encoding(f"windows-{page}", f"cp{page}", page) for page in (874, *range(1250, 1259))),
+        *(Encoding(f"iso-8859-{part}", f"iso8859-{part}", 28590 + part) for part in (*range(1, 10), 13, 15)),
+        *(Encoding(f"IBM{page:03}", f"cp{page:03}", page) for page in (37, 437, 500, 855, 860, 863, 865, 1026)),
+        *(Encoding(f"ibm{page}", f"cp{page}", page) for page in (737, 775, 850, 852, 857, 861, 869)),
+        Encoding("cp866", "cp866", 866),
+        Encoding("koi8-r", "koi8-r", 20866),
+        Encoding("koi8-u", "koi8-u", 21866),
+        Encoding("macintosh", "mac-roman", 10000),
+        Encoding("shift_jis", "cp932", 932),
+        Encoding("gb2312", "gbk", 936),
+        Encoding("ks_c_5601-1987", "cp949", 949),
+        Encoding("big5", "cp950", 950),
+        Encoding("euc-jp", "euc_jp", 51932),
+        Encoding("euc-kr", "euc_kr", 51949),
+        Encoding("GB18030", "gb18030", 54936),
+        *_UNICODE_FORMS,
+        ASCII,
+        WINDOWS_1252,
+    ]
+    return {0: WINDOWS_1252} | {encoding.code_page: encoding for encoding in encodings}
+
+
+declare_class("System.Text.Encoding")
+for _name in ("UTF8", "UTF7", "UTF32", "Unicode", "ASCII"):
+    declare_class(f"System.Text.{_name}Encoding", "Encoding")
+declare_enum("System.Base64FormattingOptions", {"None": 0, "InsertLineBreaks": 1}, flags=True)
+
+constant("static Encoding Encoding.UTF8", UTF8)
+constant("static Encoding Encoding.UTF7", UTF7)
+constant("static Encoding Encoding.UTF32", UTF32)
+constant("static Encoding Encoding.ASCII", ASCII)
+constant("static Encoding Encoding.Unicode", UNICODE)
+constant("static Encoding Encoding.BigEndianUnicode", BIG_ENDIAN_UNICODE)
+constant("static Encoding Encoding.Default", WINDOWS_1252)
+declare("new ASCIIEncoding()", body=lambda: ASCII)
+declare("new UTF7Encoding()", body=lambda: UTF7)
+declare("string Encoding.WebName", body=lambda encoding: encoding.name)
+declare("int Encoding.CodePage", body=lambda encoding: encoding.code_page)
+
+
+@member(
+    "new UTF8Encoding()",
+    "new UTF8Encoding(bool encoderShouldEmitUTF8Identifier)",
+    "new UTF8Encoding(bool encoderShouldEmitUTF8Identifier, bool throwOnInvalidBytes)",
+)
+def _new_utf8(has_preamble: bool = False, is_strict: bool = False) -> Encoding:
+    return replace(UTF8, has_preamble=has_preamble, is_strict=is_strict)
+
+
+@member(
+    "new UnicodeEncoding()",
+    "new UnicodeEncoding(bool bigEndian, bool byteOrderMark)",
+    "new UnicodeEncoding(bool bigEndian, bool byteOrderMark, bool throwOnInvalidBytes)",
+)
+def _new_utf16(big_endian: bool = False, has_preamble: bool = True, is_strict: bool = False) -> Encoding:
+    return replace(BIG_ENDIAN_UNICODE if big_endian else UNICODE, has_preamble=has_preamble, is_strict=is_strict)
+
+
+@member(
+    "new UTF32Encoding()",
+    "new UTF32Encoding(bool bigEndian, bool byteOrderMark)",
+    "new UTF32Encoding(bool bigEndian, bool byteOrderMark, bool throwOnInvalidCharacters)",
+)
+def _new_utf32(big_endian: bool = False, has_preamble: bool = True, is_strict: bool = False) -> Encoding:
+    return replace(BIG_ENDIAN_UTF32 if big_endian else UTF32, has_preamble=has_preamble, is_strict=is_strict)
+
+
+@member("static Encoding Encoding.GetEncoding(int codepage)")
+def numbered_encoding(code_page: int) -> Encoding:
+    if not 0 <= code_page <= 65535:
+        raise out_of_range(f"{code_page} is not a code page, which is a number from 0 to 65535")
+    if code_page not in _by_code_page():
+        raise unsupported(f"the code page {code_page}")
+    return _by_code_page()[code_page]
+
+
+@member("static Encoding Encoding.GetEncoding(string name)")
+def named_encoding(name: str) -> Encoding:
+    if name.lower() in _ALIASES:
+        return numbered_encoding(_ALIASES[name.lower()])
+    try:
+        codec = None if re.fullmatch(_NOT_NAMES, name.lower()) else codecs.lookup(name).name
+    except (LookupError, ValueError):
+        codec = None
+    for encoding in _by_code_page().values():
+        if name.lower() == encoding.name.lower() or codec == encoding.codec:
+            return encoding
+    if codec:
+        raise unsupported(f"the encoding {shown(name)}")
+    cure = 'use a name such as "utf-8", "utf-16", "iso-8859-1" or "windows-1252"'
+    raise DotNetError("ArgumentException", f"{shown(name)} is not the name of an encoding", cure)
+
+
+@member("byte[] Encoding.GetPreamble()")
+def _preamble(encoding: Encoding) -> bytes:
+    return "\ufeff".encode(encoding.codec) if encoding.has_preamble else b""
+
+
+@member("byte[] Encoding.GetBytes(string s)")
+def encode(encoding: Encoding, text: str) -> bytes:
+    if encoding == UTF7:
+        return re.sub(r"\+|[^A-Za-z0-9\t\n\r '(),./:?-]+", _shifted, text).encode()
+    if encoding.codec.startswith("utf") or encoding.codec == "gb18030":
+        ordinary = from_units(text)
+        if encoding.is_strict and to_units(ordinary) != text:
+            raise DotNetError("EncoderFallbackException", "half of a surrogate pair cannot be encoded")
+        return ordinary.encode(encoding.codec)
+    return text.encode(encoding.codec, "replace" if encoding == ASCII else _error_handler())
+
+
+def _shifted(run: re.Match[str]) -> str:
+    if run[0] == "+":
+        return "+-"
+    return f"+{base64.b64encode(run[0].encode('utf-16-be', 'surrogatepass')).decode().rstrip('=')}-"
+
+
+@member("string Encoding.GetString(byte[] bytes)")
+def decode(encoding: Encoding, data: Bytes) -> str:
+    try:
+        return to_units(bytes(data).decode(encoding.codec, "strict" if encoding.is_strict else _error_handler()))
+    except UnicodeDecodeError as error:
+        raise DotNetError("DecoderFallbackException", f"byte {error.start} is not valid {encoding.name}") from None
+
+
+@cache
+def _error_handler() -> str:
+    codecs.register_error("dotnet", _stand_in)
+    return "dotnet"
+
+
+def _stand_in(error: UnicodeError) -> tuple[str | bytes, int]:
+    """What .NET writes for something that an encoding lacks."""
+    if isinstance(error, UnicodeEncodeError):
+        character = error.object[error.start]
+        if "\x80" <= character <= "\x9f" and error.encoding == "charmap":
+            return character.encode("latin-1"), error.start + 1
+        return _best_fit(character), error.start + 1
+    assert isinstance(error, UnicodeDecodeError)
+    if error.encoding == "charmap":
+        return chr(error.object[error.start]), error.end
+    if error.encoding == "utf-8" and re.fullmatch(_BAD_UTF8_PAIR, error.object[error.start : error.start + 2]):
+        return "\ufffd", error.start + 2
+    return "\ufffd" if error.encoding.startswith("utf") else "?", error.end
+
+
+def _best_fit(character: str) -> str:
+    """A code page writes a Latin letter that it lacks without its accent, and other look-alikes in ASCII."""
+    from unicodedata import normalize
+
+    plain = normalize("NFKD" if "\uff01" <= character <= "\uff5e" else "NFD", character)[0]
+    index = "ĐđĦħıŁłŦŧ‐‑–—‘’‚“”„".find(character)
+    return 'DdHhiLlTt----\'\',"""'[index] if index >= 0 else plain if plain.isascii() else "?"
+
+
+@member("byte[] Encoding.GetBytes(char[] chars)")
+def _encode_chars(encoding: Encoding, chars: list[int]) -> bytes:
+    return encode(encoding, "".join(map(chr, chars)))
+
+
+@member("string Encoding.GetString(byte[] bytes, int index, int count)")
+def _decode_part(encoding: Encoding, data: Bytes, index: int, count: int) -> str:
+    return decode(encoding, part_of(data, index, count))
+
+
+declare("int Encoding.GetByteCount(string s)", body=lambda encoding, text: len(encode(encoding, text)))
+declare("int Encoding.GetByteCount(char[] chars)", body=lambda encoding, chars: len(_encode_chars(encoding, chars)))
+declare("int Encoding.GetCharCount(byte[] bytes)", body=lambda encoding, data: len(decode(encoding, data)))
+declare("char[] Encoding.GetChars(byte[] bytes)", body=lambda encoding, data: list(map(ord, decode(encoding, data))))
+declare(
+    "static byte[] Encoding.Convert(Encoding srcEncoding, Encoding dstEncoding, byte[] bytes)",
+    body=lambda source, target, data: encode(target, decode(source, data)),
+)
+
+
+def part_of(data: Bytes, index: int, count: int) -> bytes:
+    if index < 0 or count < 0 or index + count > len(data):
+        raise out_of_range(f"{count} bytes from position {index} do not lie within {len(data)} bytes")
+    return bytes(data[index : index + count])
+
+
+@member(
+    "static string Convert.ToBase64String(byte[] inArray)",
+    "static string Convert.ToBase64String(byte[] inArray, Base64FormattingOptions options)",
+)
+def to_base64(data: Bytes, options: int = 0) -> str:
+    if options not in (0, 1):
+        raise bad_argument(f"{options} is not one of the Base64FormattingOptions")
+    if options:
+        return base64.encodebytes(bytes(data)).decode().rstrip().replace("\n", "\r\n")
+    return base64.b64encode(bytes(data)).decode()
+
+
+@member(
+    "static string Convert.ToBase64String(byte[] inArray, int offset, int length)",
+    "static string Convert.ToBase64String(byte[] inArray, int offset, int length, Base64FormattingOptions options)",
+)
+def _part_to_base64(data: Bytes, offset: int, length: int, options: int = 0) -> str:
+    return to_base64(part_of(data, offset, length), options)
+
+
+@member("static byte[] Convert.FromBase64String(string s)")
+def from_base64(text: str) -> bytes:
+    digits = re.sub("[ \t\r\n]", "", text)
+    if len(digits) % 4 or not re.fullmatch("[A-Za-z0-9+/]*={0,2}", digits):
+        raise bad_format(
+            f"{shown(from_units(text))} is not Base64", "its length must be a multiple of 4, padded with ="
+        )
+    return base64.b64decode(digits)

@@ -1,0 +1,56 @@
+"""What native forms over text share: the tests that say when an engine's UTF-8 behaves as .NET's UTF-16 does."""
+
+from typing import Any
+
+from usqlpy.plan.types import INT
+from usqlpy.runtime.values import from_units, to_units
+from usqlpy.sql.primitives import text as sql
+from usqlpy.sql.terms import NOT, Declined, Operand, Term, as_term, cast, when
+
+WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680" + "".join(map(chr, range(0x2000, 0x200B))) + "\u2028\u2029\u202f\u205f\u3000"
+ASTRAL = r"\x{10000}-\x{10FFFF}"
+"""The characters that are two code units, for a class in an engine's pattern."""
+
+
+def is_ascii(text: Term) -> Term:
+    return sql.byte_length(text).eq(sql.length(text))
+
+
+def lacks(text: Term, characters: str) -> Term:
+    """Whether `text` has nothing from a class of characters, none of which is ASCII."""
+    return when(is_ascii(text), True, NOT(sql.has_match(text, f"[{characters}]")))
+
+
+def counts_alike(text: Term) -> Term:
+    """Whether each character is one code unit, so that positions and lengths are the engine's."""
+    return lacks(text, ASTRAL)
+
+
+def is_surrogate(unit: Term) -> Term:
+    return unit.between(0xD800, 0xDFFF)
+
+
+def text_of_char(unit: Operand) -> Term:
+    """A char as a string, and NULL for half of a surrogate pair."""
+    if unit.is_constant:
+        return as_term(storable(chr(unit.constant)))
+    return when(NOT(is_surrogate(unit)), sql.character(cast(unit, INT)))
+
+
+def known(operand: Operand | None, default: Any = None) -> Any:
+    """The value of an operand that the native form needs to be a constant, or `default` if the overload lacks it."""
+    if operand is not None and not operand.is_constant:
+        raise Declined
+    return default if operand is None else operand.constant
+
+
+def storable(units: str) -> str:
+    """A .NET string as an engine holds it."""
+    if to_units(text := from_units(units)) != units:
+        raise Declined
+    return text
+
+
+def escaped(text: str) -> str:
+    """A pattern, for an engine, that matches just `text`. It may also stand in a class."""
+    return "".join(each if each.isascii() and each.isalnum() else f"\\x{{{ord(each):X}}}" for each in text)
