@@ -99,11 +99,8 @@ class Run:
             firsts.append(index)
             self.index = index + 1
 
-    def unwind(self) -> int:
-        """Drop the innermost unfinished statement, and give the index of its first token."""
+    def unwind(self) -> None:
+        """Drop the innermost unfinished statement."""
         gotos = automaton().tables.gotos
-        first = self.index
         while len(self.states) > 1 and not gotos[self.states[-1]].keys() & {"statement", "statement_list"}:
-            del self.states[-1], self.values[-1]
-            first = self.firsts.pop()
-        return first
+            del self.states[-1], self.values[-1], self.firsts[-1]

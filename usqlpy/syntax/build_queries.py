@@ -163,7 +163,7 @@ def apply_operator(
     *,
     span: Span,
 ) -> ast.Apply:
-    applied = ast.Operator(applier, (), *dependencies, span=applier.span)
+    applied = ast.Operator(applier, (), *dependencies, span=applier.span.through(span))
     return ast.Apply(source, outer, applied, alias, columns, span=span)
 
 

@@ -65,6 +65,19 @@ def body(begin: Token, statements: tuple[ast.Statement, ...], end: Token, *, spa
 
 
 @builder
+def output(
+    query: ast.Query,
+    path: ast.Expression,
+    expiration: ast.Expression | None,
+    ordering: ast.Ordering | None,
+    outputter: ast.Expression,
+    *,
+    span: Span,
+) -> ast.Output:
+    return ast.Output(query, path, ordering, outputter, expiration, span=span)
+
+
+@builder
 def database_kind(*_: Token, span: Span) -> str:
     return "DATABASE"
 
@@ -130,7 +143,7 @@ def create_index(
     *,
     span: Span,
 ) -> ast.CreateIndex:
-    return ast.CreateIndex(table, ast.Index(name, keys, span=name.span), partitioning, span=span)
+    return ast.CreateIndex(table, ast.Index(name, keys, span=name.span.through(keys[-1].span)), partitioning, span=span)
 
 
 @builder

@@ -78,6 +78,8 @@ _BUILTIN_OWNERS = words("SQL FILE PARTITION")
 _SOFT_KEYWORDS = {"ADDITIONAL_FILES": ("WITH",), "REMOTABLE_TYPES": ("(", ",", "SET")}
 _IN_TYPE = words("IDENTIFIER TYPE_KEYWORD RANK_SPECIFIER _GLOBAL . < > , ?")
 _BEFORE_RANK = words("IDENTIFIER TYPE_KEYWORD RANK_SPECIFIER new > ? ]")
+# After these, up to the next keyword or `=`, names are given types, and nothing is indexed.
+_DECLARING = words("DECLARE CONST EXTERNAL EXPORT EXTRACT PRODUCE TABLE COLUMN FUNCTION PROCEDURE PACKAGE EXISTS")
 _NAME_MARKS = ("Mn", "Mc", "Pc", "Cf")
 
 
@@ -105,6 +107,7 @@ class _Lexer:
         self.mistakes: list[Diagnostic] = []
         self.open: list[str] = []  # the brackets that are not closed yet, with CSHARP for the `(` after that word
         self.has_lambda = False
+        self.is_declaring = False
 
     def scan(self, position: int, *, in_hole: bool = False) -> int:
         """Read to the end of the script, or of an interpolated string's hole, and say where that is."""
@@ -152,8 +155,10 @@ class _Lexer:
     def sign(self, text: str, start: int) -> None:
         if text == "=>":
             self.has_lambda = True
+        elif text == "=":
+            self.is_declaring = False
         elif text == ";" and "{" not in self.open:
-            self.has_lambda = False
+            self.has_lambda = self.is_declaring = False
             self.open.clear()
         self.tokens.append(Token(text, text, start, start + len(text)))
 
@@ -211,6 +216,7 @@ class _Lexer:
         elif (kind := self.kind_of_capitals(word, end)) in ("IDENTIFIER", "BUILTIN"):
             self.name(kind, word, start, end)
         else:
+            self.is_declaring = kind in _DECLARING
             self.add(kind, start, end)
         return end
 
@@ -251,6 +257,8 @@ class _Lexer:
 
     def starts_index(self, start: int) -> bool:
         last = self.tokens[-1]
+        if self.is_declaring:
+            return False
         if last.kind == ")":
             return not self.ends_cast(start)
         if last.kind in (">", "?"):
@@ -344,6 +352,8 @@ class _Lexer:
             cure = f"end it with `{quote}`"
             if first == '"':
                 cure += ' on the same line; `\\"` is a quote inside it, and only @"..." may span lines'
+            if any(curly in self.text[start:end] for curly in "“”‘’"):
+                cure = f"end it with a straight `{quote}`; a curly quote does not"
             self.invalid(Code.SYNTAX, "this string is never closed", start, start + 1 + (first == "@"), cure)
             # The string has most likely swallowed the end of its statement.
             if self.text[start:end].rstrip().endswith(";"):

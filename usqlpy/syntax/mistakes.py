@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from usqlpy.diagnostics import Code, Diagnostic, Note, Span, closest
+from usqlpy.syntax.automaton import automaton
 from usqlpy.syntax.sql_habits import sql_habit
 from usqlpy.syntax.stall import Stall
 from usqlpy.syntax.tokens import BUILTINS, CSHARP_KEYWORDS, END, INVALID, RESERVED, Token, is_reserved, words
@@ -19,8 +20,17 @@ _PLACES = (
     (words("LITERAL new"), "an expression"),
     (words("EXTERNAL _QUERY_OPEN"), "a rowset"),
     (words("TYPE_KEYWORD"), "a type"),
+    (words("TABLE CREDENTIAL"), "a kind of object such as TABLE"),
+    (words("CONST FUNCTION"), "a variable such as `@name`"),
 )
-_CLASSES = {"IDENTIFIER": "a name", "VARIABLE": "a variable such as `@name`", "LITERAL": "a number", END: "the end"}
+_CLASSES = {
+    "IDENTIFIER": "a name",
+    "VARIABLE": "a variable such as `@name`",
+    "LITERAL": "a number",
+    "BUILTIN": "an aggregate such as SUM",
+    "ASSIGNMENT": "`=`",
+    END: "the end",
+}
 # Where much could follow, these are what carries the statement on, most telling first.
 _LANDMARKS = (
     *("THEN", "WHEN", "END", ":", "FROM", "TO", "USING", "ON", "PRODUCE", "BEGIN", "DO", "select", "by", "equals"),
@@ -54,7 +64,7 @@ def _kind_in_capitals(token: Token) -> str | None:
     word = token.text.upper()
     if word in BUILTINS:
         return "BUILTIN"
-    return word if is_reserved(word) and word not in _CLASSES and word != "ASSIGNMENT" else None
+    return word if word in automaton().tables.words else None
 
 
 def _missing_semicolon(stall: Stall) -> Diagnostic | None:
@@ -113,6 +123,8 @@ def _reserved_word(stall: Stall) -> Diagnostic | None:
             ahead = [stall.at(offset).kind for offset in range(1 - back, 3 - back)]
             if follower.kind in ("(", ";") or not stall.fits("IDENTIFIER", *ahead, back=back):
                 continue
+        elif token.kind != RESERVED and not stall.fits("IDENTIFIER", follower.kind, back=back):
+            continue
         if stall.fits("IDENTIFIER", back=back) and stall.index - back > stall.first:
             reason = "a word of three or more capitals" if len(token.text) > 2 else "a keyword"
             return Diagnostic(
@@ -178,12 +190,15 @@ def _wanted(expected: set[str]) -> str:
     for signs, place in _PLACES:
         if signs <= expected:
             return place
-    kinds = sorted(kind for kind in expected if not kind.startswith("_") and kind not in ("RANK_SPECIFIER", "OPTION"))
+    kinds = sorted(expected & (automaton().tables.words | _CLASSES.keys()) - {"OPTION"})
     if len(kinds) > _MOST_CHOICES:
-        kinds = [kind for kind in (*_LANDMARKS, "IDENTIFIER") if kind in expected][:2]
+        landmarks = [kind for kind in (*_LANDMARKS, "IDENTIFIER", "JOIN") if kind in expected]
+        if not landmarks:
+            return f"something such as {_CLASSES.get(kinds[0]) or f'`{kinds[0]}`'}"
+        kinds = landmarks[:2]
     choices = [_CLASSES.get(kind) or f"`{kind}`" for kind in kinds]
     if not choices:
-        return "a keyword that says what this statement does"
+        return "the rest of the expression"
     return " or ".join(filter(None, [", ".join(choices[:-1]), choices[-1]]))
 
 
@@ -198,7 +213,6 @@ def _place(stall: Stall) -> Span:
 def _quoted(token: Token) -> str:
     if token.kind == END:
         return "the end of the script"
-    # A string may hold a password.
     if token.text.endswith('"'):
         return "a string"
     return f"`{token.text[:_LONGEST_QUOTED]}`" if token.text else "a declaration"

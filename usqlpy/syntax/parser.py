@@ -9,7 +9,7 @@ from usqlpy.syntax.automaton import Run, automaton
 from usqlpy.syntax.lexer import tokenize
 from usqlpy.syntax.mistakes import explain
 from usqlpy.syntax.stall import Stall
-from usqlpy.syntax.tokens import END, Token
+from usqlpy.syntax.tokens import BEFORE_STATEMENT, END, Token
 
 MAX_MISTAKES = 100
 
@@ -31,23 +31,22 @@ def _parse(source: Source, goal: str) -> Any:
     run = Run(source, settle(tokens, is_type=goal == "lone_type"), goal)
     mistakes: list[Diagnostic] = []
     while len(mistakes) < MAX_MISTAKES:
+        resumed = run.index, run.states.copy()
         try:
             if run.proceed():
                 break
-        except UsqlError as error:
-            mistakes += error.diagnostics
-            first, is_complete = run.unwind(), False
-        else:
-            first = run.unwind()
-            stall = Stall(source, run.tokens, first, run.index, run.states)
+            stall = Stall(source, run.tokens, run.index, resumed)
             mistake = explain(stall)
-            is_complete = mistake.code is Code.MISSING_SEMICOLON
-            if not mistakes or not _may_be_aftermath(stall):
+            if not (mistakes and _may_be_aftermath(stall)):
                 mistakes.append(mistake)
-        if goal != "script" or run.tokens[run.index].kind == END:
+        except UsqlError as error:
+            stall = Stall(source, run.tokens, run.index, resumed)
+            mistakes.append(mistake := error.diagnostics[0])
+        if goal != "script" or stall.token.kind == END:
             break
-        if not is_complete:
-            run.index = _next_statement(run.tokens, first, run.index)
+        run.unwind()
+        if mistake.code is not Code.MISSING_SEMICOLON:
+            run.index = _next_statement(run.tokens, stall.first, stall.index)
     if found := slips + mistakes:
         raise error_for(sorted(found, key=lambda each: each.span.start if each.span else 0)[:MAX_MISTAKES])
     return run.values[-1]
@@ -66,6 +65,6 @@ def _next_statement(tokens: list[Token], first: int, stalled: int) -> int:
         braces = max(0, braces + (kind == "{") - (kind == "}"))
         cases = max(0, cases + (tokens[index].text.upper() == "CASE" and not braces) - (kind == "END"))
         index += 1
-        if index > stalled and not braces and (kind == ";" or (kind in ("BEGIN", "DO", "THEN", "ELSE") and not cases)):
+        if index > stalled and not braces and kind in BEFORE_STATEMENT and (kind == ";" or not cases):
             break
     return index

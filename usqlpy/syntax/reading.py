@@ -21,6 +21,9 @@ def read_source(path: Path) -> Source:
         raise script_too_long(str(path))
 
     is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if content.startswith(codecs.BOM_UTF32_LE) or (not is_wide and 0 in content[:4]):
+        message = f"{path} has zero bytes: it is in UTF-32, in UTF-16 with no byte order mark, or not text"
+        raise fault(Code.SCRIPT_ENCODING, message, help=_CURE)
     encoding = "UTF-16" if is_wide else "UTF-8"
     try:
         text = content.decode(encoding).removeprefix("\ufeff")
@@ -32,7 +35,4 @@ def read_source(path: Path) -> Source:
         raise fault(
             Code.SCRIPT_ENCODING, f"the script is not valid {encoding}", span, label=label, help=_CURE
         ) from None
-    if "\0" in text[:2]:
-        message = f"{path} has zero bytes: it is in UTF-32, in UTF-16 with no byte order mark, or not text"
-        raise fault(Code.SCRIPT_ENCODING, message, help=_CURE)
     return Source(str(path), text)

@@ -94,6 +94,8 @@ def _sign(stall: Stall) -> _Found:
     token, before = stall.token, stall.at(-1)
     if token.kind == "<>":
         return token, "U-SQL has no `<>`", "write `!=`"
+    if token.kind == "=" and before.kind == "IDENTIFIER" and stall.index == stall.first + 1:
+        return before, "the name of a rowset or variable starts with `@`", f"write `@{before.text}`"
     if token.kind != "=" or not stall.fits("=="):
         return None
     if before.kind == "IDENTIFIER" and stall.fits("*", "FROM", back=1):

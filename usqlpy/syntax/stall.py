@@ -4,20 +4,30 @@ from functools import cached_property
 
 from usqlpy.diagnostics import Source, Span
 from usqlpy.syntax.automaton import automaton
-from usqlpy.syntax.tokens import CLOSERS, END, OPENERS, Token
+from usqlpy.syntax.tokens import BEFORE_STATEMENT, CLOSERS, END, OPENERS, Token
 
 
 class Stall:
-    """`tokens[index]` does not fit the statement that starts at `tokens[first]`, in the parser's `states` there."""
+    """`tokens[index]` does not fit the statement that starts at `tokens[first]`.
 
-    def __init__(self, source: Source, tokens: list[Token], first: int, index: int, states: list[int]) -> None:
+    The parser's own states are no guide to what would fit, since it may reduce before it finds the error. So we go
+    over the tokens again, from an earlier index and the states there.
+    """
+
+    def __init__(self, source: Source, tokens: list[Token], index: int, earlier: tuple[int, list[int]]) -> None:
         self.source = source
         self.tokens = tokens
-        self.first = first
         self.index = index
         self.token = tokens[index]
-        self._initial = states.copy()
+        self.first, self._initial = earlier
         self._states: dict[int, list[int]] = {}
+
+        states = self._initial.copy()
+        for position in range(self.first, index):
+            kind = tokens[position].kind
+            automaton().advance(states, [kind])
+            if kind in BEFORE_STATEMENT and automaton().advance(states.copy(), ["DECLARE"]):
+                self.first, self._initial = position + 1, states.copy()
 
     def at(self, offset: int) -> Token:
         """The token `offset` places on, or an empty one if that is before the statement or after the script."""

@@ -48,10 +48,13 @@ class AssignRowset(Statement):
 
 @dataclass(frozen=True, slots=True)
 class Output(Statement):
+    """`expiration` is when the service was to delete the file."""
+
     query: Query
     path: Expression
     ordering: Ordering | None
     outputter: Expression
+    expiration: Expression | None = None
 
 
 @dataclass(frozen=True, slots=True)
