@@ -1,0 +1,127 @@
+"""The conversions between each two of the numeric types and char."""
+
+import math
+from decimal import Decimal
+from functools import partial
+from itertools import permutations
+from typing import NamedTuple
+
+from usqlpy.dotnet.declare import declare
+from usqlpy.dotnet.numbers import decimals, native_decimals
+from usqlpy.dotnet.numbers.integers import bits_of, checked, native_wrap, wrap
+from usqlpy.plan.members import Body
+from usqlpy.plan.types import (
+    CHAR,
+    DECIMAL,
+    DOUBLE,
+    FLOAT,
+    FLOATING,
+    INT,
+    INTEGRAL_RANGES,
+    LONG,
+    NUMERIC,
+    UINT,
+    ULONG,
+    Type,
+)
+from usqlpy.runtime.exceptions import overflow
+from usqlpy.runtime.values import to_single
+from usqlpy.sql.primitives.numbers import truncate
+from usqlpy.sql.terms import Term, cast, try_cast, when
+
+SIGNIFICANT_DIGITS = {FLOAT: 7, DOUBLE: 15}
+
+
+class Conversion(NamedTuple):
+    body: Body
+    native: Body | None
+
+
+def conversion(source: Type, target: Type) -> Conversion:
+    """What `checked((target) value)` does."""
+    if source == target or (_is_implicit(source, target) and target in INTEGRAL_RANGES):
+        return Conversion(_same, _same)
+    if target == DECIMAL and source in FLOATING:
+        body = partial(decimals.from_floating, digits=SIGNIFICANT_DIGITS[source])
+        return Conversion(body, native_decimals.from_double if source == DOUBLE else None)
+    if target == DECIMAL:
+        return Conversion(Decimal, native_decimals.decimal)
+    if target == DOUBLE:
+        return (
+            Conversion(decimals.to_double, native_decimals.to_double) if source == DECIMAL else Conversion(float, _same)
+        )
+    if target == FLOAT:
+        return _to_float(source)
+    return Conversion(partial(truncated, target), partial(_native_truncated, source, target))
+
+
+def truncated(target: Type, value: float | Decimal) -> int:
+    """The whole part of `value`, which must fit."""
+    if not math.isfinite(value):
+        raise overflow(target)
+    return checked(int(value), target)
+
+
+def _same(value: object) -> object:
+    return value
+
+
+def _to_float(source: Type) -> Conversion:
+    if source == DECIMAL:
+        return Conversion(lambda value: to_single(decimals.to_double(value)), native_decimals.to_double)
+    if source == DOUBLE:
+        return Conversion(to_single, lambda value: try_cast(value, FLOAT))
+    if source == LONG:
+        return Conversion(_long_to_float, _same)
+    return Conversion(lambda value: to_single(float(value)), lambda value: cast(value, DOUBLE))
+
+
+def _long_to_float(value: int) -> float:
+    # The bits that a double would round away are kept as one, so that the value is rounded only once.
+    return to_single(float(value if abs(value) < 2**53 else value & ~0xFFF | bool(value & 0xFFF) << 11))
+
+
+def _native_truncated(source: Type, target: Type, value: Term) -> Term:
+    if source in FLOATING:
+        values = INTEGRAL_RANGES[target]
+        whole = truncate(cast(value, DOUBLE))
+        return when(whole.between(float(values.start), math.nextafter(values.stop, 0)), cast(whole, target))
+    return try_cast(value.field("whole") if source == DECIMAL else value, target)
+
+
+def _unchecked(source: Type, target: Type) -> Conversion:
+    if source in FLOATING:
+        return Conversion(partial(_wrap_floating, target), partial(_native_truncated, source, target))
+    if bits_of(target) == 64:
+        return Conversion(partial(wrap, type=target), lambda value: try_cast(value, target))
+    wide = ULONG if source == ULONG else LONG
+    return Conversion(partial(wrap, type=target), lambda value: native_wrap(cast(value, wide), target))
+
+
+def _wrap_floating(target: Type, value: float) -> int:
+    """C# leaves a value out of range to the processor. An x64 gives the least int or long, and the cast wraps that."""
+    if target == ULONG and value >= 2**63:
+        return wrap(_wrap_floating(LONG, value - 2**63) + 2**63, ULONG)
+    register = INTEGRAL_RANGES[LONG if target in (UINT, LONG, ULONG) else INT]
+    return wrap(int(value) if register.start <= value < register.stop else register.start, target)
+
+
+def _is_implicit(source: Type, target: Type) -> bool:
+    if source not in INTEGRAL_RANGES:
+        return (source, target) == (FLOAT, DOUBLE)
+    if target not in INTEGRAL_RANGES:
+        return True
+    inner, outer = INTEGRAL_RANGES[source], INTEGRAL_RANGES[target]
+    return target != CHAR and outer.start <= inner.start and inner.stop <= outer.stop
+
+
+def _declare_conversion(source: Type, target: Type) -> None:
+    forms = {"implicit" if _is_implicit(source, target) else "explicit": conversion(source, target)}
+    if "explicit" in forms and target in INTEGRAL_RANGES and source != DECIMAL:
+        forms = {"explicit": _unchecked(source, target), "checked explicit": forms["explicit"]}
+    for kind, (body, native) in forms.items():
+        declare(f"{kind} operator {target}({source} value)", body=body, native=native)
+
+
+for _source, _target in permutations((*NUMERIC, CHAR), 2):
+    _declare_conversion(_source, _target)

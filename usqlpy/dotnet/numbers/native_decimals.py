@@ -1,0 +1,109 @@
+"""Decimal arithmetic in SQL, on a whole part, a fraction and a scale. A result that needs rounding is declined.
+
+Engines divide 128-bit numbers slowly, and do so in every cast that drops places, so these forms seldom do either.
+"""
+
+from decimal import Decimal
+
+from usqlpy.dotnet.numbers.decimals import MAX_SCALE
+from usqlpy.plan.stored import FRACTION, WHOLE, fixed_point
+from usqlpy.plan.types import DOUBLE, INT, LONG, SBYTE
+from usqlpy.sql.primitives.numbers import absolute, power, round_half_away, truncate
+from usqlpy.sql.terms import Term, Value, all_of, any_of, cast, choose, struct, when
+
+SHORT_SCALE = 9
+"""The most places for which `billionths` is the whole fraction."""
+
+_SAFE_UNITS = 7e28
+
+
+def parts(value: Term) -> tuple[Term, Term, Term]:
+    return value.field("whole"), value.field("fraction"), value.field("scale")
+
+
+def decimal(whole: Value, fraction: Value = 0, scale: Value = 0) -> Term:
+    return struct(whole=cast(whole, WHOLE), fraction=cast(fraction, FRACTION), scale=cast(scale, SBYTE))
+
+
+def is_negative(value: Term) -> Term:
+    return any_of(value.field("whole") < 0, value.field("fraction") < 0)
+
+
+def billionths(fraction: Term) -> Term:
+    """The first nine places, as a long."""
+    # The cast by way of double is exact, and quicker.
+    return cast(cast(truncate(fraction * 10**SHORT_SCALE), DOUBLE), LONG)
+
+
+def from_units(units: Term, places: int, scale: Value) -> Term:
+    """The decimal whose value is a long divided by 10**places."""
+    fraction = cast(units % 10**places, fixed_point(18, 0)) * Decimal(1).scaleb(-places)
+    return decimal(units // 10**places, fraction, scale)
+
+
+def negate(value: Term) -> Term:
+    whole, fraction, scale = parts(value)
+    return decimal(-whole, -fraction, scale)
+
+
+def add(left: Term, right: Term) -> Term:
+    whole, fraction = (left.field(name) + right.field(name) for name in ("whole", "fraction"))
+    return _carried(whole, fraction, _greater_scale(left, right))
+
+
+def subtract(left: Term, right: Term) -> Term:
+    whole, fraction = (left.field(name) - right.field(name) for name in ("whole", "fraction"))
+    return _carried(whole, fraction, _greater_scale(left, right))
+
+
+def multiply(left: Term, right: Term) -> Term:
+    (left_whole, left_fraction, left_scale), (right_whole, right_fraction, right_scale) = parts(left), parts(right)
+    left_units, right_units = _most_units(left_whole, left_scale), _most_units(right_whole, right_scale)
+    is_exact = all_of(
+        left_scale + right_scale <= MAX_SCALE,
+        left_units * right_units < _SAFE_UNITS,
+        # A fraction has room for ten more digits.
+        any_of(left_scale.eq(0), absolute(right_whole) < 4 * 10**9),
+        any_of(right_scale.eq(0), absolute(left_whole) < 4 * 10**9),
+        any_of(left_scale.eq(0), right_scale.eq(0), all_of(left_scale <= SHORT_SCALE, right_scale <= SHORT_SCALE)),
+        # Zero times a long number loses its scale.
+        any_of(left_units <= 2**32, right_whole.ne(0), right_fraction.ne(0), left_scale + right_scale < 1),
+        any_of(right_units <= 2**32, left_whole.ne(0), left_fraction.ne(0), left_scale + right_scale < 1),
+    )
+    both = cast(billionths(left_fraction) * billionths(right_fraction), fixed_point(18, 0)) * Decimal("1e-18")
+    rest = left_fraction * right_whole + right_fraction * left_whole
+    rest += when(all_of(left_scale > 0, right_scale > 0), cast(both, FRACTION), cast(0, FRACTION))
+    carry = truncate(rest)
+    product = decimal(left_whole * right_whole + carry, rest - cast(carry, FRACTION), left_scale + right_scale)
+    return when(is_exact, product)
+
+
+def to_double(value: Term) -> Term:
+    whole, fraction, scale = parts(value)
+    unit = power(10.0, scale)
+    units = cast(whole, DOUBLE) * unit + billionths(fraction) / power(10.0, SHORT_SCALE - scale)
+    return when(all_of(scale <= SHORT_SCALE, _most_units(whole, scale) <= 2.0**53), units / unit)
+
+
+def from_double(value: Term) -> Term:
+    """For a double that reads back from nine digits and six places."""
+    millionths = round_half_away(value * 1e6)
+    units = cast(millionths, LONG)
+    scale = choose([((units % 10 ** (6 - places)).eq(0), places) for places in range(6)], 6)
+    return when(all_of(absolute(value) < 1e9, (millionths / 1e6).eq(value)), from_units(units, 6, scale))
+
+
+def _greater_scale(left: Term, right: Term) -> Term:
+    return when(left.field("scale") < right.field("scale"), right.field("scale"), left.field("scale"))
+
+
+def _carried(whole: Term, fraction: Term, scale: Term) -> Term:
+    """The decimal whose parts add up to these, with one sign and a fraction below one."""
+    up = any_of(fraction >= 1, all_of(whole < 0, fraction > 0))
+    down = any_of(fraction <= -1, all_of(whole > 0, fraction < 0))
+    carry = cast(up, INT) - cast(down, INT)
+    return when(_most_units(whole, scale) < _SAFE_UNITS / 2, decimal(whole + carry, fraction - carry, scale))
+
+
+def _most_units(whole: Term, scale: Term) -> Term:
+    return (absolute(cast(whole, DOUBLE)) + 1) * power(10.0, scale)
