@@ -25,6 +25,7 @@ _TAKES_TYPE = words("typeof default sizeof foreach catch")
 _OWNS_PARENTHESIS = (
     ENDS_OPERAND | _TAKES_TYPE | words("_GENERIC_CLOSE BUILTIN if while switch lock using when DISJOINT PARTITION")
 )
+_BEFORE_INITIALIZER = words("new IDENTIFIER TYPE_KEYWORD RANK_SPECIFIER _GENERIC_CLOSE ASSIGNMENT ] ,")
 _ASSIGNMENTS = words("= += -= *= /= %= &= |= ^= <<= >>=")
 _TYPE_SIGNS = {"<": "_GENERIC_OPEN", ">": "_GENERIC_CLOSE", "?": "_NULLABLE"}
 _INSIDE_EXPRESSION = words("AND OR NOT IS IN NULL LIKE ESCAPE BETWEEN CASE WHEN THEN ELSE END CSHARP")
@@ -40,6 +41,7 @@ class _Scope:
     in_lambda: bool = False
     in_query: bool = False
     lists_parameters: bool = False
+    is_block: bool = False
 
 
 def settle(tokens: list[Token], *, is_type: bool) -> list[Token]:
@@ -87,7 +89,7 @@ class _Settler:
             token.kind, scope.in_query = "from", True
         elif token.text in LINQ_WORDS and scope.in_query and before in _ENDS_VALUE:
             token.kind = token.text
-        elif token.text == "when" and scope.opener == "{" and self.follows_catch(before):
+        elif token.text == "when" and scope.is_block and self.follows_catch(before):
             token.kind = "when"
         elif before in _BEFORE_TYPE or scope.lists_parameters:
             if end := self.end_of_type(index):
@@ -105,7 +107,8 @@ class _Settler:
         if kind in OPENERS:
             lists_parameters = kind == "(" and self.parenthesis(index, before)
             in_code = kind == "{" or scope.in_code or scope.in_lambda
-            self.scopes.append(_Scope(kind, in_code, lists_parameters=lists_parameters))
+            is_block = kind == "{" and self.opens_block(before)
+            self.scopes.append(_Scope(kind, in_code, lists_parameters=lists_parameters, is_block=is_block))
         elif kind in CLOSERS:
             if len(self.scopes) > 1:
                 self.scopes.pop()
@@ -181,10 +184,14 @@ class _Settler:
     def follows_catch(self, before: str) -> bool:
         return before in ("catch", ")") and any(token.kind == "catch" for token in self.settled[-12:])
 
+    def opens_block(self, before: str) -> bool:
+        """Whether a `{` may hold statements, and not only the items of an initializer."""
+        return self.scopes[-1].is_block if before == "{" else before not in _BEFORE_INITIALIZER
+
     def may_declare(self, before: str) -> bool:
         if before == "(":
             return len(self.settled) > 1 and self.settled[-2].kind in ("for", "using")
-        return before == "out" or (self.scopes[-1].opener == "{" and before in ("{", "}", ";", ":", "const"))
+        return before == "out" or (self.scopes[-1].is_block and before in ("{", "}", ";", ":", "const"))
 
     @staticmethod
     def may_follow_arguments(kind: str) -> bool:

@@ -10,6 +10,7 @@ from usqlpy.syntax.tokens import BUILTINS, CSHARP_KEYWORDS, END, INVALID, RESERV
 
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _CLAUSE_ENDS = words("FROM ) ; USING WHERE GROUP ORDER HAVING PRODUCE READONLY REQUIRED TO FETCH")
+_NEVER_NEEDED = words(". OPTION PIVOT UNPIVOT")
 _LONGEST_QUOTED = 40
 _MOST_CHOICES = 4
 # What to call the place where all of these terminals fit; the first match wins.
@@ -33,8 +34,24 @@ _CLASSES = {
 }
 # Where much could follow, these are what carries the statement on, most telling first.
 _LANDMARKS = (
-    *("THEN", "WHEN", "END", ":", "FROM", "TO", "USING", "ON", "PRODUCE", "BEGIN", "DO", "select", "by", "equals"),
-    *("=", ",", ")", "]", "}", ";", END),
+    *(
+        "THEN",
+        "WHEN",
+        "END",
+        ":",
+        "FROM",
+        "TO",
+        "USING",
+        "ON",
+        "PRODUCE",
+        "BEGIN",
+        "DO",
+        "select",
+        "by",
+        "equals",
+        "on",
+    ),
+    *("=", ",", ")", "]", "}", ";", END, "IDENTIFIER", "JOIN"),
 )
 
 
@@ -182,6 +199,15 @@ def _unclosed_block(stall: Stall) -> Diagnostic | None:
     return Diagnostic(Code.SYNTAX, "expected `END`, found the end of the script", _place(stall), help="add `END;`")
 
 
+def _unknown_statement(stall: Stall) -> Diagnostic | None:
+    """A name could have begun a procedure's call, so the parse stalls only after it."""
+    head = stall.at(-1)
+    if stall.index != stall.first + 1 or head.kind != "IDENTIFIER" or not stall.starts_statement("DECLARE"):
+        return None
+    cure = f"start with a keyword or `@rowset =`; to call a procedure, write `{head.text}(...);`"
+    return Diagnostic(Code.SYNTAX, f"expected a statement, found {_quoted(head)}", stall.span(head), help=cure)
+
+
 def _unexpected(stall: Stall) -> Diagnostic:
     return Diagnostic(Code.SYNTAX, f"expected {_wanted(stall.expected)}, found {_quoted(stall.token)}", _place(stall))
 
@@ -190,9 +216,9 @@ def _wanted(expected: set[str]) -> str:
     for signs, place in _PLACES:
         if signs <= expected:
             return place
-    kinds = sorted(expected & (automaton().tables.words | _CLASSES.keys()) - {"OPTION"})
+    kinds = sorted(expected & (automaton().tables.words | _CLASSES.keys()) - _NEVER_NEEDED) or sorted(expected & {"."})
     if len(kinds) > _MOST_CHOICES:
-        landmarks = [kind for kind in (*_LANDMARKS, "IDENTIFIER", "JOIN") if kind in expected]
+        landmarks = [kind for kind in _LANDMARKS if kind in expected]
         if not landmarks:
             return f"something such as {_CLASSES.get(kinds[0]) or f'`{kinds[0]}`'}"
         kinds = landmarks[:2]
@@ -229,4 +255,5 @@ _DIAGNOSES: tuple[Callable[[Stall], Diagnostic | None], ...] = (
     _missing_comma,
     _unbalanced_bracket,
     _unclosed_block,
+    _unknown_statement,
 )
