@@ -1,0 +1,1 @@
+"""DateTime, DateTimeOffset, TimeSpan and the calendar. The local time zone is UTC."""

@@ -1,0 +1,100 @@
+"""What a parser finds in a text, and how DateTimeStyles make a value of it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from usqlpy.dotnet.dates.ticks import LARGEST_OFFSET, current_ticks, date_of, ticks_at, weekday_of
+from usqlpy.runtime.exceptions import bad_argument, out_of_range
+from usqlpy.runtime.values import MAX_TICKS, TICKS_PER_DAY, DateTime, DateTimeKind
+
+ALLOW_LEADING_WHITE = 1
+ALLOW_TRAILING_WHITE = 2
+ALLOW_INNER_WHITE = 4
+ALLOW_WHITE_SPACES = 7
+NO_CURRENT_DATE_DEFAULT = 8
+ADJUST_TO_UNIVERSAL = 16
+ASSUME_LOCAL = 32
+ASSUME_UNIVERSAL = 64
+ROUNDTRIP_KIND = 128
+
+
+class Mismatch(Exception):
+    """The text is not a date. Its argument, if it has one, says why."""
+
+
+class Reading(NamedTuple):
+    """What the clock showed, and the zone if the text names one. `is_utc` tells `Z` from `+00:00`."""
+
+    ticks: int
+    offset: int | None = None
+    is_utc: bool = False
+    lacks_year: bool = False
+    """The text has a month or day but no year."""
+
+
+@dataclass(slots=True)
+class Parts:
+    """A reading in the making."""
+
+    year: int | None = None
+    month: int | None = None
+    day: int | None = None
+    hour: int | None = None
+    minute: int | None = None
+    second: int | None = None
+    fraction: int | None = None
+    weekday: int | None = None
+    is_pm: bool | None = None
+    offset: int | None = None
+    is_utc: bool = False
+
+    def reading(self, styles: int) -> Reading:
+        """Fill in what is missing, from today's date or with the first month, day or hour."""
+        year, month, day = self.year, 1 if self.month is None else self.month, 1 if self.day is None else self.day
+        lacks_year = year is None and (self.month, self.day) != (None, None)
+        if lacks_year:
+            year = date_of(current_ticks()).year
+        if year is None:
+            year, month, day = date_of(0 if styles & NO_CURRENT_DATE_DEFAULT else current_ticks()).timetuple()[:3]
+        ticks = ticks_at(year, month, day, self.hour or 0, self.minute or 0, self.second or 0)
+        if ticks is None:
+            raise Mismatch("there is no such day or time")
+        ticks += self.fraction or 0
+        if ticks > MAX_TICKS:
+            raise out_of_range("the time rounds up to the year 10000")
+        if self.weekday is not None and self.weekday != weekday_of(ticks):
+            raise Mismatch("that date falls on another day of the week")
+        return Reading(ticks, self.offset, self.is_utc, lacks_year)
+
+
+def check_styles(styles: int) -> None:
+    if not 0 <= styles < 2 * ROUNDTRIP_KIND:
+        raise bad_argument(f"{styles} is not a DateTimeStyles value")
+    if styles & ASSUME_LOCAL and styles & ASSUME_UNIVERSAL:
+        raise bad_argument("AssumeLocal and AssumeUniversal cannot be used together")
+    if styles & ROUNDTRIP_KIND and styles & (ASSUME_LOCAL | ASSUME_UNIVERSAL | ADJUST_TO_UNIVERSAL):
+        raise bad_argument("RoundtripKind cannot be used with AssumeLocal, AssumeUniversal or AdjustToUniversal")
+
+
+def kind_of(styles: int, has_zone: bool, is_utc: bool = False) -> DateTimeKind:
+    if not has_zone and not styles & (ASSUME_LOCAL | ASSUME_UNIVERSAL):
+        return DateTimeKind.UNSPECIFIED
+    return (
+        DateTimeKind.UTC if styles & ADJUST_TO_UNIVERSAL or (is_utc and styles & ROUNDTRIP_KIND) else DateTimeKind.LOCAL
+    )
+
+
+def as_date_time(reading: Reading, styles: int) -> DateTime:
+    ticks = reading.ticks - checked_offset(reading)
+    if ticks < 0:
+        # On the first day there is, .NET keeps the time of day.
+        ticks += TICKS_PER_DAY
+    if ticks > MAX_TICKS:
+        raise Mismatch("in UTC it is past the year 9999")
+    return DateTime(ticks, kind_of(styles, reading.offset is not None, reading.is_utc))
+
+
+def checked_offset(reading: Reading) -> int:
+    if abs(offset := reading.offset or 0) > LARGEST_OFFSET:
+        raise Mismatch("an offset is at most 14 hours")
+    return offset

@@ -1,0 +1,80 @@
+"""Between ticks and the Gregorian calendar, in Python and in SQL."""
+
+from datetime import UTC, date, datetime
+
+from usqlpy.plan.types import INT, LONG
+from usqlpy.runtime.values import MAX_TICKS, TICKS_PER_DAY, TICKS_PER_SECOND, UNIX_EPOCH_TICKS, DateTime
+from usqlpy.sql.primitives.dates import date_from_days, timestamp_from_microseconds, unix_microseconds
+from usqlpy.sql.representation import ticks
+from usqlpy.sql.terms import Term, cast, when
+
+TICKS_PER_MILLISECOND = TICKS_PER_SECOND // 1000
+TICKS_PER_MINUTE = 60 * TICKS_PER_SECOND
+TICKS_PER_HOUR = 60 * TICKS_PER_MINUTE
+LARGEST_OFFSET = 14 * TICKS_PER_HOUR
+
+_MONTH_LENGTHS = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
+
+
+def current_ticks() -> int:
+    return DateTime.of(datetime.now(UTC)).ticks
+
+
+def date_of(ticks: int) -> date:
+    return date.fromordinal(ticks // TICKS_PER_DAY + 1)
+
+
+def weekday_of(ticks: int) -> int:
+    """Sunday is 0."""
+    return (ticks // TICKS_PER_DAY + 1) % 7
+
+
+def is_leap(year: int) -> bool:
+    return year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
+
+
+def month_length(year: int, month: int) -> int:
+    return _MONTH_LENGTHS[month - 1] + (month == 2 and is_leap(year))
+
+
+def ticks_at(year: int, month: int, day: int, hour: int = 0, minute: int = 0, second: int = 0) -> int | None:
+    """None if the calendar or the clock has no such reading."""
+    try:
+        days = datetime(year, month, day, hour, minute, second).toordinal() - 1
+    except (ValueError, OverflowError):
+        return None
+    return days * TICKS_PER_DAY + (hour * 3600 + minute * 60 + second) * TICKS_PER_SECOND
+
+
+def four_digit_year(year: int) -> int:
+    """Two digits stand for 1930 to 2029."""
+    return year if year >= 100 else year + (2000 if year < 30 else 1900)
+
+
+def quotient(dividend: int, divisor: int) -> int:
+    """C#'s division, toward zero, by a positive divisor."""
+    return dividend // divisor if dividend >= 0 else -(-dividend // divisor)
+
+
+def native_date(moment: Term) -> Term:
+    """The SQL date of a stored DateTime."""
+    return date_from_days(cast(ticks(moment) // TICKS_PER_DAY - UNIX_EPOCH_TICKS // TICKS_PER_DAY, INT))
+
+
+def native_timestamp(moment: Term) -> Term:
+    """The SQL timestamp of a stored DateTime, which lacks the seventh decimal."""
+    return timestamp_from_microseconds(ticks(moment) // 10 - UNIX_EPOCH_TICKS // 10)
+
+
+def native_ticks(timestamp: Term) -> Term:
+    """The ticks of a SQL date or timestamp."""
+    return unix_microseconds(timestamp) * 10 + UNIX_EPOCH_TICKS
+
+
+def native_in_range(ticks: Term) -> Term:
+    """`ticks`, or NULL if no DateTime has them."""
+    return when(ticks.between(0, MAX_TICKS), ticks)
+
+
+def native_with_kind(ticks: Term, kind: int) -> Term:
+    return ticks | cast(DateTime(0, kind).packed, LONG) if kind else ticks

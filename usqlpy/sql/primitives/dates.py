@@ -1,0 +1,52 @@
+"""Dates and timestamps, which are Gregorian, have no time zone, and are given only the years 1 to 9999."""
+
+from usqlpy.plan.stored import StoredType
+from usqlpy.sql.terms import Primitive
+
+DATE = StoredType("date32")
+"""A cast to text gives `yyyy-MM-dd`, and a cast from that text reads it."""
+
+TIMESTAMP = StoredType("timestamp[us]")
+"""A cast to text gives `yyyy-MM-dd HH:mm:ss` for a whole second.
+
+A cast from text reads an ISO 8601 date, with or without a time after a blank or `T`, and drops a seventh decimal.
+"""
+
+date_from_days = Primitive("make_date")
+"""The date that is this many days, an `int`, after 1 January 1970."""
+
+date_from_parts = Primitive("make_date")
+"""The date with this year, month and day, which must exist."""
+
+timestamp_from_microseconds = Primitive("make_timestamp")
+"""The timestamp that is this many microseconds after the start of 1970."""
+
+unix_microseconds = Primitive("epoch_us")
+"""The microseconds from the start of 1970 to a timestamp or date, as a `long`."""
+
+year_of = Primitive("year")
+"""The year of a date."""
+
+month_of = Primitive("month")
+"""The month of a date, from 1."""
+
+day_of = Primitive("day")
+"""The day of the month of a date, from 1."""
+
+day_of_year = Primitive("dayofyear")
+"""The day of the year of a date, from 1."""
+
+last_day = Primitive("last_day")
+"""The last date in the month of a date."""
+
+strftime = Primitive("strftime")
+"""A timestamp as text, by a literal pattern of C's `%Y %y %m %d %H %I %M %S %p %a %A %b %B %%`, in English.
+
+`%Y` has four digits. `%-d` and the like have no leading zero, `%g` is milliseconds and `%f` microseconds.
+"""
+
+try_strptime = Primitive("try_strptime", partial=True)
+"""The timestamp in text that has the shape of a literal `strftime` pattern, or NULL if there is no such day.
+
+A number other than the year may lack its leading zero where a separator follows. A missing month or day is 1.
+"""
