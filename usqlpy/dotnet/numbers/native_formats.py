@@ -1,0 +1,136 @@
+"""The usual numeric formats in SQL."""
+
+import re
+from collections.abc import Callable
+
+from usqlpy.dotnet.numbers.native_decimals import SHORT_SCALE, billionths, is_negative, parts
+from usqlpy.plan.types import DECIMAL, DOUBLE, FLOAT, INT, INTEGER_RANGES, LONG, STRING, Type
+from usqlpy.sql.primitives.numbers import (
+    absolute,
+    floor,
+    is_finite,
+    is_nan,
+    log10,
+    power,
+    printf,
+    round_half_away,
+    truncate,
+)
+from usqlpy.sql.primitives.text import replace_matches, substring, trim_end
+from usqlpy.sql.terms import NOT, Term, all_of, any_of, cast, choose, concat, try_cast, when
+
+
+def general(value: Term, type: Type) -> Term:
+    """What ToString() gives."""
+    if type == DOUBLE:
+        return _double(value, lambda exponent: _significant(value, exponent, 15))
+    if type == FLOAT:
+        return _floating(cast(value, DOUBLE), 7, lambda exponent: _significant(cast(value, DOUBLE), exponent, 7))
+    return _decimal(value) if type == DECIMAL else cast(value, STRING)
+
+
+def round_trip(value: Term, type: Type) -> Term:
+    def read_back(exponent: Term, digits: int) -> Term:
+        short = _significant(cast(value, DOUBLE), exponent, digits)
+        is_same = try_cast(try_cast(short, DOUBLE), type).eq(value)
+        return choose([(is_same, short), (NOT(is_same), _significant(cast(value, DOUBLE), exponent, digits + 2))])
+
+    def long_double(exponent: Term) -> Term:
+        # A tie at 15 digits never reads back, so printf's way with it does not matter.
+        short = printf("%.15G", value)
+        is_short = when(exponent.between(-4, 14), False, try_cast(short, DOUBLE).eq(value))
+        return when(is_short, printf("%.15G", value), _significant(value, exponent, 17))
+
+    if type == DOUBLE:
+        return _double(value, long_double)
+    return _floating(cast(value, DOUBLE), 7, lambda exponent: read_back(exponent, 7))
+
+
+def custom(value: Term, type: Type, format: str) -> Term | None:
+    """Formats such as `000`, `0.00`, `0.##` and `#,##0.0`."""
+    found = re.fullmatch(r"(?:(0+)|#+,#*0)(?:\.(0+|#+))?", format)
+    if not found:
+        return None
+    zeros, places = found[1] or "", found[2] or ""
+    text = fixed(value, type, len(places), width=len(zeros) or 1, grouped=not zeros)
+    return trim_end(trim_end(text, "0"), ".") if text is not None and "#" in places else text
+
+
+def fixed(value: Term, type: Type, places: int, *, width: int = 1, grouped: bool = False) -> Term | None:
+    """With `places` digits after the point, and at least `width` before it."""
+    whole = "%,d" if grouped else f"%0{width}d"
+    if type in INTEGER_RANGES:
+        number = try_cast(value, LONG)
+        text = printf(f"{whole}.{'0' * places}" if places else whole, absolute(number))
+        return when(number > -(2**63 - 1), concat(_sign(number < 0), text))
+    if type == FLOAT or places >= SHORT_SCALE:
+        return None
+    is_known, units = _double_units(value, places) if type == DOUBLE else _decimal_units(value, places)
+    text = printf(f"{whole}.%0{places}d", units // 10**places, units % 10**places) if places else printf(whole, units)
+    return when(is_known, concat(_sign(all_of(units > 0, value < 0 if type == DOUBLE else is_negative(value))), text))
+
+
+def _sign(is_minus: Term) -> Term:
+    return when(is_minus, "-", "")
+
+
+def _double_units(value: Term, places: int) -> tuple[Term, Term]:
+    """Whether the magnitude can be rounded here, and how many of the last place it then has.
+
+    A value that is a half but for the error of a double is a half at 15 digits too. One a little lower may not be.
+    """
+    scaled = absolute(value) * 10.0**places
+    shortfall = (floor(scaled) + 0.5 - scaled) / (absolute(value) * 10.0**places + 1e-9)
+    is_known = all_of(scaled < 1e13, NOT(shortfall.between(3e-16, 1e-14)))
+    return is_known, cast(floor(scaled), LONG) + cast(shortfall < 3e-16, INT)
+
+
+def _decimal_units(value: Term, places: int) -> tuple[Term, Term]:
+    whole, fraction, _ = parts(value)
+    unit = 10 ** (SHORT_SCALE - places)
+    units = cast(absolute(whole), LONG) * 10**places + (absolute(billionths(fraction)) + unit // 2) // unit
+    return absolute(whole) < 10 ** (18 - places), units
+
+
+def _decimal(value: Term) -> Term:
+    whole, fraction, scale = parts(value)
+    short = substring(cast(absolute(billionths(fraction)) + 10**SHORT_SCALE, STRING), 2, scale)
+    places = when(scale <= SHORT_SCALE, short, substring(cast(absolute(fraction), STRING), 3, scale))
+    with_point = concat(_sign(is_negative(value)), cast(absolute(whole), STRING), ".", places)
+    return when(scale.eq(0), cast(whole, STRING), with_point)
+
+
+def _floating(value: Term, digits: int, otherwise: Callable[[Term], Term]) -> Term:
+    """The text of a double. `otherwise` is given the exponent of a finite one that is not a short whole number."""
+    nearest = round_half_away(log10(absolute(value)))
+    exponent = nearest - cast(absolute(value) < power(10.0, nearest), INT)
+    is_whole = all_of(absolute(value) < 10.0**digits, truncate(value).eq(value))
+    arms = [(is_whole, cast(cast(value, LONG), STRING)), (is_finite(value), otherwise(exponent))]
+    return choose(arms, choose([(is_nan(value), "NaN"), (value > 0, "Infinity")], "-Infinity"))
+
+
+def _double(value: Term, otherwise: Callable[[Term], Term]) -> Term:
+    """`_floating`, with the engine's own shortest text, which is quicker than printf, where 15 digits read back."""
+
+    def text(exponent: Term) -> Term:
+        unit = power(10.0, 14 - exponent)
+        is_short = all_of(exponent.between(-4, 14), (round_half_away(value * unit) / unit).eq(value))
+        return when(is_short, cast(value, STRING), otherwise(exponent))
+
+    return _floating(value, 15, text)
+
+
+def _significant(value: Term, exponent: Term, digits: int) -> Term:
+    """The "G" format. It is printf's, except that a tie goes away from zero and not to the even digit.
+
+    A tie has its last decimal place where it has its last binary one. From two places on it ends in 25 or 75.
+    """
+    last_bits = absolute(value) * power(2.0, digits - exponent) % 4.0
+    text = printf(f"%.{digits}G", value)
+    has_places = exponent <= digits - 2
+    return choose(
+        [
+            (all_of(has_places, last_bits.eq(1.0)), replace_matches(text, "2(E|$)", r"3\1")),
+            (any_of(has_places, (last_bits % 2.0).ne(1.0)), printf(f"%.{digits}G", value)),
+        ]
+    )

@@ -1,0 +1,210 @@
+"""Text as numbers, under NumberStyles."""
+
+import math
+import re
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+from usqlpy.diagnostics import shown
+from usqlpy.dotnet.culture import Culture
+from usqlpy.dotnet.declare import declare_enum
+from usqlpy.dotnet.numbers import decimals, native_decimals
+from usqlpy.dotnet.numbers.formatting import CURRENCY_SYMBOLS
+from usqlpy.dotnet.numbers.integers import bits_of, wrap
+from usqlpy.plan.stored import fixed_point
+from usqlpy.plan.types import DECIMAL, DOUBLE, FLOATING, INTEGER_RANGES, LONG, STRING, Type
+from usqlpy.runtime.exceptions import DotNetError, bad_argument, bad_format
+from usqlpy.runtime.values import to_single
+from usqlpy.sql.primitives.numbers import round_half_away, truncate
+from usqlpy.sql.primitives.text import byte_length, contains, has_match, position
+from usqlpy.sql.terms import Term, all_of, cast, choose, try_cast, when
+
+ALLOW_LEADING_WHITE = 0x1
+ALLOW_TRAILING_WHITE = 0x2
+ALLOW_LEADING_SIGN = 0x4
+ALLOW_TRAILING_SIGN = 0x8
+ALLOW_PARENTHESES = 0x10
+ALLOW_DECIMAL_POINT = 0x20
+ALLOW_THOUSANDS = 0x40
+ALLOW_EXPONENT = 0x80
+ALLOW_CURRENCY_SYMBOL = 0x100
+ALLOW_HEX_SPECIFIER = 0x200
+
+INTEGER_STYLE = ALLOW_LEADING_WHITE | ALLOW_TRAILING_WHITE | ALLOW_LEADING_SIGN
+HEX_STYLE = ALLOW_LEADING_WHITE | ALLOW_TRAILING_WHITE | ALLOW_HEX_SPECIFIER
+NUMBER_STYLE = INTEGER_STYLE | ALLOW_TRAILING_SIGN | ALLOW_DECIMAL_POINT | ALLOW_THOUSANDS
+FLOAT_STYLE = INTEGER_STYLE | ALLOW_DECIMAL_POINT | ALLOW_EXPONENT
+CURRENCY_STYLE = NUMBER_STYLE | ALLOW_PARENTHESES | ALLOW_CURRENCY_SYMBOL
+ANY_STYLE = CURRENCY_STYLE | ALLOW_EXPONENT
+
+declare_enum(
+    "System.Globalization.NumberStyles",
+    {
+        "None": 0,
+        "AllowLeadingWhite": ALLOW_LEADING_WHITE,
+        "AllowTrailingWhite": ALLOW_TRAILING_WHITE,
+        "AllowLeadingSign": ALLOW_LEADING_SIGN,
+        "AllowTrailingSign": ALLOW_TRAILING_SIGN,
+        "AllowParentheses": ALLOW_PARENTHESES,
+        "AllowDecimalPoint": ALLOW_DECIMAL_POINT,
+        "AllowThousands": ALLOW_THOUSANDS,
+        "AllowExponent": ALLOW_EXPONENT,
+        "AllowCurrencySymbol": ALLOW_CURRENCY_SYMBOL,
+        "AllowHexSpecifier": ALLOW_HEX_SPECIFIER,
+        "Integer": INTEGER_STYLE,
+        "HexNumber": HEX_STYLE,
+        "Number": NUMBER_STYLE,
+        "Float": FLOAT_STYLE,
+        "Currency": CURRENCY_STYLE,
+        "Any": ANY_STYLE,
+    },
+    flags=True,
+)
+
+WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+"""What String.Trim removes."""
+
+_BLANKS = "\t\n\v\f\r "
+_NAMED = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
+_GREATEST_EXPONENT = 9999
+
+
+def parse_number(text: str, type: Type, styles: int | None = None, culture: Culture = Culture.EN_US) -> Any:
+    """`type.Parse(text, styles, culture)`. With no `styles` it takes those that Parse does."""
+    if styles is None:
+        styles = (
+            FLOAT_STYLE | ALLOW_THOUSANDS if type in FLOATING else NUMBER_STYLE if type == DECIMAL else INTEGER_STYLE
+        )
+    else:
+        check_styles(styles, type)
+    if styles & ALLOW_HEX_SPECIFIER:
+        return _hexadecimal(text, type, styles)
+    number = _read(text, styles, culture)
+    if number is None:
+        if type in FLOATING and (named := _NAMED.get(text.strip(WHITE_SPACE))) is not None:
+            return named
+        raise not_a_number(text, type)
+    value = (
+        _floating(number, type) if type in FLOATING else _decimal(number) if type == DECIMAL else _integer(number, type)
+    )
+    if value is None:
+        raise does_not_fit(text, type)
+    return value
+
+
+def check_styles(styles: int, type: Type) -> None:
+    if styles & ~(ANY_STYLE | ALLOW_HEX_SPECIFIER):
+        raise bad_argument(f"{styles} is not a combination of NumberStyles")
+    if styles & ALLOW_HEX_SPECIFIER and (type not in INTEGER_RANGES or styles & ~HEX_STYLE):
+        raise bad_argument("AllowHexSpecifier is for integers, and goes only with the styles for white space")
+
+
+def not_a_number(text: str, type: Type) -> DotNetError:
+    return bad_format(f"{shown(text)} is not a valid {type}", f"test the text first with {type}.TryParse")
+
+
+def does_not_fit(text: str, type: Type) -> DotNetError:
+    return DotNetError("OverflowException", f"{shown(text)} does not fit in {type}")
+
+
+def native_parse(text: Term, type: Type) -> Term:
+    """`parse_number` for digits after an optional minus, with a fraction unless `type` is an integer; else NULL."""
+    if type in FLOATING:
+        # "-0" is not the negative zero that an engine reads.
+        is_plain = has_match(text, r"^(?:[0-9]{1,30}|-[1-9][0-9]{0,29}|-0\.[0-9]+$)(?:\.[0-9]+)?$")
+        return when(is_plain, cast(cast(text, DOUBLE), type))
+    if type == DECIMAL:
+        return _native_decimal(text)
+    # An engine also reads 1.5, 1e2 and 0x10. Writing the number back finds those sooner than a pattern does.
+    number = try_cast(text, type)
+    return choose([(cast(number, STRING).eq(text), number), (has_match(text, "^[0-9]+$"), number)])
+
+
+def _native_decimal(text: Term) -> Term:
+    scale = when(contains(text, "."), byte_length(text) - position(text, "."), 0)
+    millionths = cast(round_half_away(cast(text, DOUBLE) * 1e6), LONG)
+    exact = cast(text, fixed_point(38, 19))
+    whole = truncate(exact)
+    is_long = all_of(has_match(text, r"^-?[0-9]{1,19}(?:\.[0-9]{1,19})?$"), byte_length(text) <= decimals.MAX_SCALE)
+    return choose(
+        [
+            (has_match(text, r"^-?[0-9]{1,9}(?:\.[0-9]{1,6})?$"), native_decimals.from_units(millionths, 6, scale)),
+            (is_long, native_decimals.decimal(whole, exact - cast(whole, fixed_point(38, 19)), scale)),
+        ]
+    )
+
+
+def _read(text: str, styles: int, culture: Culture) -> Decimal | None:
+    """The exact number that `text` spells, or None."""
+    found = _pattern(styles & (ALLOW_DECIMAL_POINT | ALLOW_THOUSANDS | ALLOW_EXPONENT)).fullmatch(text.rstrip("\0"))
+    if not found:
+        return None
+    before, digits, exponent_sign, exponent_digits, after = found.groups("")
+    sign = _sign(before, after, styles, CURRENCY_SYMBOLS[culture]) if before or after else "+"
+    if sign is None:
+        return None
+    exponent = min(int(exponent_digits.lstrip("0")[:5] or "0"), _GREATEST_EXPONENT)
+    number = Decimal(f"{sign}{digits.replace(',', '')}e{exponent_sign}{exponent}")
+    return number if number or "." in digits else number.copy_abs()
+
+
+@cache
+def _pattern(styles: int) -> re.Pattern[str]:
+    digits = "[0-9][0-9,]*+" if styles & ALLOW_THOUSANDS else "[0-9]++"
+    if styles & ALLOW_DECIMAL_POINT:
+        digits += r"(?:\.[0-9]*+)?|\.[0-9]++"
+    exponent = "(?:[Ee]([+-]?)([0-9]++))?" if styles & ALLOW_EXPONENT else "()()"
+    return re.compile(f"([^0-9.]*+)({digits}){exponent}([^0-9]*+)")
+
+
+def _sign(before: str, after: str, styles: int, currency: str) -> str | None:
+    """The sign that the text round the digits gives them, or None if `styles` do not allow that text."""
+    sign, is_open, has_currency = "", False, False
+    for is_leading, marks in ((True, before), (False, after)):
+        white = ALLOW_LEADING_WHITE if is_leading else ALLOW_TRAILING_WHITE
+        signs = ALLOW_LEADING_SIGN if is_leading else ALLOW_TRAILING_SIGN
+        for mark in marks:
+            # Only a currency symbol lets a blank come between a sign and the digits.
+            if mark in _BLANKS and styles & white and (not is_leading or not sign or has_currency):
+                continue
+            if mark in "+-" and styles & signs and not sign:
+                sign = mark
+            elif mark == "(" and is_leading and styles & ALLOW_PARENTHESES and not sign:
+                sign, is_open = "-", True
+            elif mark == ")" and is_open and not is_leading:
+                is_open = False
+            elif mark == currency and styles & ALLOW_CURRENCY_SYMBOL and not has_currency:
+                has_currency = True
+            else:
+                return None
+    return None if is_open else sign
+
+
+def _integer(number: Decimal, type: Type) -> int | None:
+    values = INTEGER_RANGES[type]
+    if not values.start <= number < values.stop or (number.is_signed() and values.start == 0):
+        return None
+    return int(number) if int(number) == number else None
+
+
+def _floating(number: Decimal, type: Type) -> float | None:
+    value = float(number) if type == DOUBLE else to_single(float(number))
+    return value if math.isfinite(value) else None
+
+
+def _decimal(number: Decimal) -> Decimal | None:
+    try:
+        return decimals.fit(number)
+    except DotNetError:
+        return None
+
+
+def _hexadecimal(text: str, type: Type, styles: int) -> int:
+    digits = text.rstrip("\0").rstrip(_BLANKS if styles & ALLOW_TRAILING_WHITE else "")
+    digits = digits.lstrip(_BLANKS if styles & ALLOW_LEADING_WHITE else "")
+    if not digits or digits.strip("0123456789abcdefABCDEF"):
+        raise not_a_number(text, type)
+    if (value := int(digits, 16)) >= 2 ** bits_of(type):
+        raise does_not_fit(text, type)
+    return wrap(value, type)
