@@ -1,0 +1,13 @@
+"""From the paths in a script to the bytes of files, and back.
+
+`patterns` parses a path into a root (`addresses`) and steps. `mounts` maps that address to a place on a `Volume`:
+`local`, or through fsspec `remote` and `blobs`. A `Store` finds inputs there, walking file sets with `matching`.
+`Staging` names outputs (`naming`) and has each volume's `Delivery` put them in place, all or none.
+"""
+
+from usqlpy.storage.inputs import InputFile
+from usqlpy.storage.patterns import PathPattern, parse_pattern
+from usqlpy.storage.staging import StagedFile, Staging
+from usqlpy.storage.store import Store
+
+__all__ = ["InputFile", "PathPattern", "StagedFile", "Staging", "Store", "parse_pattern"]

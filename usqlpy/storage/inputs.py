@@ -1,0 +1,128 @@
+"""A file that a job reads."""
+
+from __future__ import annotations
+
+import gzip
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from io import BufferedIOBase, BufferedReader, RawIOBase
+from pathlib import Path
+from typing import IO, Any
+
+from usqlpy.diagnostics import Code, fault
+from usqlpy.runtime.values import DateTime
+from usqlpy.storage.addresses import Address
+from usqlpy.storage.volumes import Details, Place, failing_to, is_gzip, storage_fault
+
+_BUFFER_SIZE = 1 << 16
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+class InputFile:
+    """Its size and times are fetched when they are first asked for. `values` has its virtual columns."""
+
+    __slots__ = ("_details", "address", "place", "values")
+
+    def __init__(self, address: Address, place: Place, values: Mapping[str, Any], details: Details | None) -> None:
+        self.address = address
+        self.place = place
+        self.values = values
+        self._details = details
+
+    def __repr__(self) -> str:
+        return f"InputFile({self.name!r})"
+
+    @property
+    def name(self) -> str:
+        """The path in the script's terms, for messages."""
+        return str(self.address)
+
+    @property
+    def uri(self) -> str:
+        return self.place.location
+
+    @property
+    def local_path(self) -> Path | None:
+        return self.place.volume.local_path(self.place.path)
+
+    @property
+    def is_gzip(self) -> bool:
+        return is_gzip(self.name)
+
+    @property
+    def size(self) -> int:
+        return self._fetched().size
+
+    @property
+    def created(self) -> DateTime | None:
+        return self._fetched().created
+
+    @property
+    def modified(self) -> DateTime | None:
+        return self._fetched().modified
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The bytes of the file, unpacked if it is a `.gz`."""
+        with failing_to(f"read {self.name}"):
+            raw = self.place.volume.open(self.place.path, self.size)
+        with BufferedReader(_Guarded(raw, self.name), _BUFFER_SIZE) as stream:
+            if not self.is_gzip:
+                yield stream
+                return
+            if not _GZIP_MAGIC.startswith(stream.peek(2)[:2]):
+                raise fault(
+                    Code.BAD_FILE,
+                    f"{self.name} is named .gz but is not a gzip file",
+                    help="if it is unpacked already, take .gz off its name",
+                )
+            with BufferedReader(_Guarded(gzip.GzipFile(fileobj=stream), self.name), _BUFFER_SIZE) as unpacked:
+                yield unpacked
+
+    def _fetched(self) -> Details:
+        if self._details is None:
+            with failing_to(f"read {self.name}"):
+                self._details = self.place.volume.details(self.place.path)
+        if self._details is None:
+            raise fault(Code.MISSING_INPUT, f"{self.name} has been removed, or is a link to no file")
+        return self._details
+
+
+class _Guarded(RawIOBase):
+    """A stream whose failures name the file, so that no extractor takes them for faults of its format."""
+
+    def __init__(self, inner: RawIOBase | BufferedIOBase, name: str) -> None:
+        self._inner = inner
+        self._name = name
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        with self._reporting():
+            return self._inner.readinto(buffer)
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        with self._reporting():
+            return self._inner.seek(offset, whence)
+
+    def close(self) -> None:
+        self._inner.close()
+        super().close()
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except EOFError:
+            message = f"{self._name} is cut off: it ends in the middle of its gzip data"
+            raise fault(Code.BAD_FILE, message, help="copy or download it again") from None
+        except (gzip.BadGzipFile, zlib.error):
+            message = f"the gzip data in {self._name} is damaged"
+            raise fault(Code.BAD_FILE, message, help="copy or download it again") from None
+        except OSError as error:
+            raise storage_fault(f"read {self._name}", error) from None

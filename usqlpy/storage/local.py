@@ -1,0 +1,65 @@
+"""The files of this machine."""
+
+import os
+import re
+import stat
+from io import FileIO, RawIOBase
+from pathlib import Path
+
+from usqlpy.runtime.values import UNIX_EPOCH_TICKS, DateTime, DateTimeKind
+from usqlpy.storage.local_delivery import LocalDelivery
+from usqlpy.storage.volumes import Delivery, Details, Entry, Volume
+
+# Windows reads these as another drive, a stream, a device, or the name without its last dots and spaces.
+_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ]$|^(con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\.|$)', re.IGNORECASE)
+
+
+class LocalVolume(Volume):
+    def __init__(self, *, is_windows: bool = os.name == "nt") -> None:
+        self._is_windows = is_windows
+
+    def join(self, path: str, name: str) -> str:
+        return path + name if path.endswith(os.sep) else path + os.sep + name
+
+    def location(self, path: str) -> str:
+        return path
+
+    def local_path(self, path: str) -> Path:
+        return Path(path)
+
+    def objection(self, name: str) -> str | None:
+        return "Windows does not allow it" if self._is_windows and _NOT_ON_WINDOWS.search(name) else None
+
+    def entries(self, path: str, prefix: str = "") -> list[Entry]:
+        try:
+            with os.scandir(path) as listing:
+                # A link to nothing counts as a file, so that its rows are missed aloud.
+                return [
+                    Entry(each.name, each.is_dir())
+                    for each in listing
+                    if each.is_file() or each.is_dir() or each.is_symlink()
+                ]
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def details(self, path: str) -> Details | None:
+        try:
+            status = os.stat(path)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        # Linux does not tell when a file was made; the earliest time that it does tell stands in.
+        born = getattr(status, "st_birthtime", None)
+        created = int(born * 1e9) if born else min(status.st_ctime_ns, status.st_mtime_ns)
+        return Details(status.st_size, _moment(created), _moment(status.st_mtime_ns))
+
+    def open(self, path: str, size: int) -> RawIOBase:
+        return FileIO(path)
+
+    def delivery(self) -> Delivery:
+        return LocalDelivery()
+
+
+def _moment(nanoseconds: int) -> DateTime:
+    return DateTime(UNIX_EPOCH_TICKS + nanoseconds // 100, DateTimeKind.UTC)

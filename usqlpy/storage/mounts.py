@@ -1,0 +1,126 @@
+"""Where each address lies: under a mount, under the data root, or in a storage account."""
+
+import os
+from collections.abc import Callable
+from functools import reduce
+
+from usqlpy.diagnostics import Code, UsqlError, fault, shown
+from usqlpy.settings import FILE_NAME, Settings, is_url
+from usqlpy.storage.addresses import DATA_ROOT, Address, Root, RootKind
+from usqlpy.storage.credentials import credential_for
+from usqlpy.storage.local import LocalVolume
+from usqlpy.storage.patterns import parse_pattern
+from usqlpy.storage.volumes import Place, Volume
+
+_BLOB_SCHEMES = ("wasb://", "wasbs://", "abfs://", "abfss://")
+
+
+class Mounts:
+    """Resolves addresses with no I/O: a remote volume connects when it is first used."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._local = LocalVolume()
+        self._remote: dict[Root | str, Volume] = {}
+        self._lake: Root | None = None
+        self._mounts = [(Address(DATA_ROOT, ()), str(settings.data_root))]
+        self._mounts += [(_mount_address(prefix), target) for prefix, target in settings.mounts.items()]
+        # The longest prefix comes first, and of equal ones the last given.
+        self._mounts.sort(key=lambda mount: len(mount[0].steps))
+        self._mounts.reverse()
+
+    def resolve(self, address: Address) -> Place:
+        for prefix, target in self._mounts:
+            if _starts_with(address, prefix):
+                return _descend(self._target(target), address.steps[len(prefix.steps) :])
+        if address.root.kind is RootKind.LAKE:
+            self._adopt_lake(address.root)
+            return self.resolve(Address(DATA_ROOT, address.steps))
+        if address.root.kind is RootKind.BLOB:
+            return self._blob(address)
+        folder = Address(address.root, address.steps[:-1])
+        raise fault(Code.MISSING_MOUNT, f"{address} is outside the data root", help=mount_cure(folder))
+
+    def names_in(self, folder: Address) -> set[str]:
+        """The names in `folder` that are mounts or lead to one, and so may be in no listing."""
+        depth = len(folder.steps)
+        views = [folder, Address(DATA_ROOT, folder.steps)] if folder.root == self._lake else [folder]
+        return {
+            prefix.steps[depth]
+            for prefix, _ in self._mounts
+            if len(prefix.steps) > depth and any(_starts_with(prefix, view) for view in views)
+        }
+
+    def _adopt_lake(self, root: Root) -> None:
+        self._lake = self._lake or root
+        if root != self._lake:
+            raise fault(
+                Code.MISSING_MOUNT,
+                f"the Data Lake accounts `{self._lake.name}` and `{root.name}` cannot both be the data root",
+                help=mount_cure(Address(root, ())),
+            )
+
+    def _target(self, target: str) -> Place:
+        if not is_url(target):
+            return Place(self._local, target)
+        if target.lower().startswith(_BLOB_SCHEMES):
+            return self._blob(_mount_address(target))
+        from usqlpy.storage.remote import UrlVolume
+
+        scheme, _, path = target.partition("://")
+        return Place(self._volume(scheme, lambda: UrlVolume(scheme)), path.rstrip("/"))
+
+    def _blob(self, address: Address) -> Place:
+        from usqlpy.storage.blobs import BlobVolume
+
+        root = address.root
+
+        def connect() -> Volume:
+            if credential := credential_for(root.name, self._settings.accounts):
+                return BlobVolume(root, credential)
+            raise fault(
+                Code.MISSING_MOUNT,
+                f"there is no mount or credential for the storage account `{root.name}`",
+                help=f"{mount_cure(Address(root, ()))}; or set AZURE_STORAGE_CONNECTION_STRING, "
+                f"or add the account under [accounts] in {FILE_NAME}",
+            )
+
+        return _descend(Place(self._volume(root, connect), root.container), address.steps)
+
+    def _volume(self, key: Root | str, make: Callable[[], Volume]) -> Volume:
+        if key not in self._remote:
+            self._remote[key] = make()
+        return self._remote[key]
+
+
+def mount_cure(folder: Address) -> str:
+    quote = '"' if os.name == "nt" else "'"
+    prefix = str(folder).translate({ord("%"): "%25", ord("{"): "%7B", ord("}"): "%7D", ord("="): "%3D"})
+    return f"say where it is with --mount {quote}{prefix}=FOLDER{quote}"
+
+
+def _mount_address(text: str) -> Address:
+    try:
+        pattern = parse_pattern(text)
+    except UsqlError as error:
+        cause = error.diagnostics[0]
+        raise fault(Code.USAGE, f"cannot mount {shown(text)}: {cause.message}", help=cause.help) from None
+    if pattern.is_set:
+        raise fault(Code.USAGE, f"cannot mount {shown(text)}: a mount holds no patterns")
+    return pattern.fixed
+
+
+def _starts_with(address: Address, prefix: Address) -> bool:
+    return prefix.is_same(Address(address.root, address.steps[: len(prefix.steps)]))
+
+
+def _descend(place: Place, steps: tuple[str, ...]) -> Place:
+    check_names(place.volume, steps)
+    return reduce(Place.child, steps, place)
+
+
+def check_names(volume: Volume, names: tuple[str, ...]) -> None:
+    for name in names:
+        if objection := volume.objection(name):
+            cure = "write `{*}` to match any text" if "*" in name else ""
+            raise fault(Code.BAD_PATH, f"nothing can be named {shown(name)}: {objection}", help=cure)

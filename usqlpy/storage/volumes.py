@@ -1,0 +1,130 @@
+"""What every kind of storage offers. Failures of the storage itself are raised as OSError, free of secrets."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import RawIOBase
+from pathlib import Path
+from typing import NamedTuple
+
+from usqlpy.diagnostics import Code, UsqlError, fault
+from usqlpy.runtime.values import DateTime
+
+WORK_FOLDER_PREFIX = ".usqlpy-"
+"""A job keeps its unfinished outputs in folders so named, which no file set matches."""
+
+
+class Details(NamedTuple):
+    """A file's properties. Some kinds of storage keep no times."""
+
+    size: int
+    created: DateTime | None
+    modified: DateTime | None
+
+
+class Entry(NamedTuple):
+    name: str
+    is_folder: bool
+    details: Details | None = None
+    """Present where the listing gives them at no cost."""
+
+
+class Volume(ABC):
+    """A tree of files. A path is whatever `join` makes of the volume's own."""
+
+    @abstractmethod
+    def join(self, path: str, name: str) -> str: ...
+
+    @abstractmethod
+    def location(self, path: str) -> str:
+        """The full local path or URL."""
+
+    @abstractmethod
+    def entries(self, path: str, prefix: str = "") -> list[Entry]:
+        """What is in a folder, or nothing if there is no such folder. Names without `prefix` may be left out."""
+
+    @abstractmethod
+    def details(self, path: str) -> Details | None:
+        """None unless there is a file at `path`."""
+
+    @abstractmethod
+    def open(self, path: str, size: int) -> RawIOBase: ...
+
+    @abstractmethod
+    def delivery(self) -> Delivery: ...
+
+    def local_path(self, path: str) -> Path | None:
+        return None
+
+    def objection(self, name: str) -> str | None:
+        """Why nothing here can have this name."""
+        return None
+
+
+class Place(NamedTuple):
+    volume: Volume
+    path: str
+
+    def child(self, name: str) -> Place:
+        return Place(self.volume, self.volume.join(self.path, name))
+
+    @property
+    def location(self) -> str:
+        return self.volume.location(self.path)
+
+
+class Parcel(ABC):
+    """One output on its way to its target."""
+
+    source: Path
+    """The local file that the engine writes."""
+    target: str
+    """Where it lands, once links are followed."""
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Do all that is slow or likely to fail, and put the old file by, changing nothing that a reader sees."""
+
+    @abstractmethod
+    def publish(self) -> None:
+        """Replace the target in one step."""
+
+    @abstractmethod
+    def restore(self) -> None:
+        """Undo `publish`, however far that got."""
+
+    @abstractmethod
+    def spare_backup(self) -> str | None:
+        """Exempt the old file's copy from cleaning up, and say where it is."""
+
+
+class Delivery(ABC):
+    """One job's outputs to one volume."""
+
+    @abstractmethod
+    def add(self, path: str) -> Parcel: ...
+
+    @abstractmethod
+    def clean_up(self) -> None:
+        """Remove all that was made on the way, as far as the storage still allows."""
+
+
+def is_gzip(name: str) -> bool:
+    return name.lower().endswith(".gz")
+
+
+def storage_fault(action: str, error: OSError) -> UsqlError:
+    reason = re.sub(r"^[A-Z](?=[a-z])", lambda initial: initial[0].lower(), error.strerror or str(error))
+    return fault(Code.STORAGE, f"cannot {action}: {reason}", help=" ".join(getattr(error, "__notes__", ())))
+
+
+@contextmanager
+def failing_to(action: str) -> Iterator[None]:
+    """Report a failure of the storage as "cannot ACTION". A note on the OSError becomes the cure."""
+    try:
+        yield
+    except OSError as error:
+        raise storage_fault(action, error) from None
