@@ -6,6 +6,7 @@ from functools import partial
 from itertools import permutations
 from typing import NamedTuple
 
+from usqlpy.dotnet.core_types import CLR_NAMES
 from usqlpy.dotnet.declare import declare
 from usqlpy.dotnet.numbers import decimals, native_decimals
 from usqlpy.dotnet.numbers.integers import bits_of, checked, native_wrap, wrap
@@ -36,6 +37,9 @@ class Conversion(NamedTuple):
     body: Body
     native: Body | None
 
+    def declare(self, signature: str) -> None:
+        declare(signature, body=self.body, native=self.native)
+
 
 def conversion(source: Type, target: Type) -> Conversion:
     """What `checked((target) value)` does."""
@@ -53,6 +57,11 @@ def conversion(source: Type, target: Type) -> Conversion:
     if target == FLOAT:
         return _to_float(source)
     return Conversion(partial(truncated, target), partial(_native_truncated, source, target))
+
+
+def to_method_name(target: Type) -> str:
+    """`ToInt32` for int: what Convert, decimal and BitConverter call the method that gives `target`."""
+    return "To" + next(name for name, keyword in CLR_NAMES.items() if keyword == target.name)
 
 
 def truncated(target: Type, value: float | Decimal) -> int:
@@ -119,8 +128,8 @@ def _declare_conversion(source: Type, target: Type) -> None:
     forms = {"implicit" if _is_implicit(source, target) else "explicit": conversion(source, target)}
     if "explicit" in forms and target in INTEGRAL_RANGES and source != DECIMAL:
         forms = {"explicit": _unchecked(source, target), "checked explicit": forms["explicit"]}
-    for kind, (body, native) in forms.items():
-        declare(f"{kind} operator {target}({source} value)", body=body, native=native)
+    for kind, form in forms.items():
+        form.declare(f"{kind} operator {target}({source} value)")
 
 
 for _source, _target in permutations((*NUMERIC, CHAR), 2):

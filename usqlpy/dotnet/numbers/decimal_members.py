@@ -1,9 +1,19 @@
 """The operators, constructors and static methods of decimal."""
 
+import operator
+from collections.abc import Sequence
 from decimal import Decimal
 
-from usqlpy.dotnet.declare import declare
+from usqlpy.dotnet.comparisons import compare, native_are_equal
+from usqlpy.dotnet.declare import constant, declare, member
 from usqlpy.dotnet.numbers import decimals, native_decimals
+from usqlpy.dotnet.numbers.conversions import conversion, to_method_name
+from usqlpy.dotnet.numbers.integers import wrap
+from usqlpy.plan.types import DECIMAL, DOUBLE, FLOAT, INT, LONG, NUMERIC, UINT, ULONG
+from usqlpy.runtime.exceptions import bad_argument, out_of_range
+
+_SIGN_BIT = 1 << 31
+_SCALE_SHIFT = 16
 
 for _symbol, _name, _body, _native in (
     ("+", "Add", decimals.add, native_decimals.add),
@@ -26,3 +36,42 @@ declare(
     body=decimals.negate,
     native=native_decimals.negate,
 )
+declare("static int decimal.Compare(decimal d1, decimal d2)", body=compare)
+declare("static bool decimal.Equals(decimal d1, decimal d2)", body=operator.eq, native=native_are_equal)
+
+for _name, _value in (("Zero", 0), ("One", 1), ("MinusOne", -1)):
+    constant(f"const decimal decimal.{_name}", Decimal(_value))
+
+for _source in (INT, UINT, LONG, ULONG, FLOAT, DOUBLE):
+    conversion(_source, DECIMAL).declare(f"new decimal({_source} value)")
+
+for _target in NUMERIC:
+    if _target != DECIMAL:
+        _parameter = "d" if _target in (INT, UINT, LONG, ULONG, FLOAT, DOUBLE) else "value"
+        conversion(DECIMAL, _target).declare(
+            f"static {_target} decimal.{to_method_name(_target)}(decimal {_parameter})"
+        )
+
+
+@member("new decimal(int lo, int mid, int hi, bool isNegative, byte scale)")
+def from_words(low: int, middle: int, high: int, is_negative: bool, scale: int) -> Decimal:
+    if scale > decimals.MAX_SCALE:
+        raise out_of_range(f"a decimal has at most {decimals.MAX_SCALE} places, not {scale}")
+    units = wrap(low, UINT) | wrap(middle, UINT) << 32 | wrap(high, UINT) << 64
+    return decimals.join(-units if is_negative else units, scale)
+
+
+@member("new decimal(int[] bits)")
+def from_bits(bits: Sequence[int]) -> Decimal:
+    if len(bits) == 4:
+        scale, unused = divmod(wrap(bits[3], UINT) & ~_SIGN_BIT, 1 << _SCALE_SHIFT)
+        if scale <= decimals.MAX_SCALE and not unused:
+            return from_words(bits[0], bits[1], bits[2], bits[3] < 0, scale)
+    raise bad_argument("a decimal is four ints, the last of which holds only its sign and its scale")
+
+
+@member("static int[] decimal.GetBits(decimal d)")
+def to_bits(value: Decimal) -> list[int]:
+    units, scale = decimals.split(value)
+    flags = scale << _SCALE_SHIFT | (_SIGN_BIT if units < 0 else 0)
+    return [wrap(word, INT) for word in (abs(units), abs(units) >> 32, abs(units) >> 64, flags)]

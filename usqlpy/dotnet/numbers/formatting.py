@@ -37,7 +37,7 @@ def format_number(value: Any, type: Type, format: str | None, culture: Culture) 
     elif letter in ("G", "g") and (precision is None or (precision == 0 and type != DECIMAL)):
         return f"{Decimal(value):f}"
     elif letter in ("D", "d") and type in INTEGER_RANGES:
-        return "-" * (value < 0) + str(abs(value)).zfill(precision or 0)
+        return f"{'-' if value < 0 else ''}{abs(value):0{precision or 0}}"
     elif letter in ("X", "x") and type in INTEGER_RANGES:
         return f"{value % 2 ** bits_of(type):0{precision or 0}{letter}}"
     else:

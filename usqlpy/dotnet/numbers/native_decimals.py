@@ -3,13 +3,13 @@
 Engines divide 128-bit numbers slowly, and do so in every cast that drops places, so these forms seldom do either.
 """
 
-from decimal import Decimal
+from decimal import ROUND_CEILING, ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
 
 from usqlpy.dotnet.numbers.decimals import MAX_SCALE
 from usqlpy.plan.stored import FRACTION, WHOLE, fixed_point
 from usqlpy.plan.types import DOUBLE, INT, LONG, SBYTE
 from usqlpy.sql.primitives.numbers import absolute, power, round_half_away, truncate
-from usqlpy.sql.terms import Term, Value, all_of, any_of, cast, choose, struct, when
+from usqlpy.sql.terms import Term, Value, all_of, any_of, as_term, cast, choose, struct, when
 
 SHORT_SCALE = 9
 """The most places for which `billionths` is the whole fraction."""
@@ -44,6 +44,41 @@ def from_units(units: Term, places: int, scale: Value) -> Term:
 def negate(value: Term) -> Term:
     whole, fraction, scale = parts(value)
     return decimal(-whole, -fraction, scale)
+
+
+def magnitude(value: Term) -> Term:
+    whole, fraction, scale = parts(value)
+    return decimal(absolute(whole), absolute(fraction), scale)
+
+
+def sign(value: Term) -> Term:
+    return choose([(is_negative(value), -1), (any_of(value.field("whole") > 0, value.field("fraction") > 0), 1)], 0)
+
+
+def is_less(left: Term, right: Term) -> Term:
+    is_level = left.field("whole").eq(right.field("whole"))
+    return when(is_level, left.field("fraction") < right.field("fraction"), left.field("whole") < right.field("whole"))
+
+
+def rounded(value: Term, places: int, rounding: str) -> Term | None:
+    """`decimals.rounded`, for the roundings that .NET has."""
+    if not 0 <= places <= SHORT_SCALE:
+        return None
+    whole, fraction, scale = parts(value)
+    shifted = fraction * 10**places
+    kept = truncate(shifted)
+    rest = shifted - cast(kept, FRACTION)
+    units = cast(cast(whole, DOUBLE), LONG) * 10**places + cast(cast(kept, DOUBLE), LONG)
+    half = Decimal("0.5")
+    is_away = {
+        ROUND_DOWN: as_term(False),
+        ROUND_FLOOR: rest < 0,
+        ROUND_CEILING: rest > 0,
+        ROUND_HALF_UP: absolute(rest) >= half,
+        ROUND_HALF_EVEN: when((units % 2).eq(0), absolute(rest) > half, absolute(rest) >= half),
+    }[rounding]
+    result = from_units(units + when(is_away, when(fraction < 0, -1, 1), 0), places, places)
+    return choose([(scale <= places, value), (absolute(whole) < 10 ** min(15, 18 - places), result)])
 
 
 def add(left: Term, right: Term) -> Term:

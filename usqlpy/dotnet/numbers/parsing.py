@@ -12,6 +12,7 @@ from usqlpy.dotnet.declare import declare_enum
 from usqlpy.dotnet.numbers import decimals, native_decimals
 from usqlpy.dotnet.numbers.formatting import CURRENCY_SYMBOLS
 from usqlpy.dotnet.numbers.integers import bits_of, wrap
+from usqlpy.dotnet.text.guards import WHITE_SPACE
 from usqlpy.plan.stored import fixed_point
 from usqlpy.plan.types import DECIMAL, DOUBLE, FLOATING, INTEGER_RANGES, LONG, STRING, Type
 from usqlpy.runtime.exceptions import DotNetError, bad_argument, bad_format
@@ -62,9 +63,6 @@ declare_enum(
     flags=True,
 )
 
-WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
-"""What String.Trim removes."""
-
 _BLANKS = "\t\n\v\f\r "
 _NAMED = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 _GREATEST_EXPONENT = 9999
@@ -77,7 +75,7 @@ def parse_number(text: str, type: Type, styles: int | None = None, culture: Cult
             FLOAT_STYLE | ALLOW_THOUSANDS if type in FLOATING else NUMBER_STYLE if type == DECIMAL else INTEGER_STYLE
         )
     else:
-        check_styles(styles, type)
+        _check_styles(styles, type)
     if styles & ALLOW_HEX_SPECIFIER:
         return _hexadecimal(text, type, styles)
     number = _read(text, styles, culture)
@@ -93,7 +91,14 @@ def parse_number(text: str, type: Type, styles: int | None = None, culture: Cult
     return value
 
 
-def check_styles(styles: int, type: Type) -> None:
+def parse_bool(text: str) -> bool:
+    word = text.strip(WHITE_SPACE + "\0")
+    if not word.isascii() or word.lower() not in ("true", "false"):
+        raise bad_format(f"{shown(text)} is not a valid bool", "a bool is `true` or `false`, in any letter case")
+    return word.lower() == "true"
+
+
+def _check_styles(styles: int, type: Type) -> None:
     if styles & ~(ANY_STYLE | ALLOW_HEX_SPECIFIER):
         raise bad_argument(f"{styles} is not a combination of NumberStyles")
     if styles & ALLOW_HEX_SPECIFIER and (type not in INTEGER_RANGES or styles & ~HEX_STYLE):
@@ -119,6 +124,12 @@ def native_parse(text: Term, type: Type) -> Term:
     # An engine also reads 1.5, 1e2 and 0x10. Writing the number back finds those sooner than a pattern does.
     number = try_cast(text, type)
     return choose([(cast(number, STRING).eq(text), number), (has_match(text, "^[0-9]+$"), number)])
+
+
+def native_parse_bool(text: Term) -> Term:
+    return choose(
+        [(text.is_in((str(value), str(value).lower(), str(value).upper())), value) for value in (True, False)]
+    )
 
 
 def _native_decimal(text: Term) -> Term:

@@ -1,0 +1,137 @@
+"""What each numeric type and bool has: Parse, TryParse, ToString and constants."""
+
+import math
+import sys
+from collections.abc import Callable
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+from usqlpy.dotnet.culture import Culture, culture_of, known_culture
+from usqlpy.dotnet.declare import constant, declare, member, native
+from usqlpy.dotnet.numbers import decimals, parsing
+from usqlpy.dotnet.numbers.formatting import format_number, native_format
+from usqlpy.dotnet.numbers.integers import wrap
+from usqlpy.plan.types import DECIMAL, DOUBLE, FLOAT, FLOATING, INT, INTEGER_RANGES, LONG, NUMERIC, UINT, ULONG, Type
+from usqlpy.runtime.exceptions import DotNetError
+from usqlpy.runtime.values import Out, default_of
+from usqlpy.sql.primitives.numbers import is_infinite, is_nan
+from usqlpy.sql.terms import Operand, Term, when
+
+_GREATEST: dict[Type, Any] = {
+    FLOAT: (2 - 2**-23) * 2.0**127,
+    DOUBLE: sys.float_info.max,
+    DECIMAL: Decimal(decimals.MAX_UNITS),
+}
+
+
+def _to_string(type: Type, value: Any, format: str | None = None, provider: Culture | None = None) -> str:
+    return format_number(value, type, format, culture_of(provider))
+
+
+def _native_to_string(
+    type: Type, value: Operand, format: Operand | None = None, provider: Operand | None = None
+) -> Term | None:
+    if format is not None and not format.is_constant:
+        return None
+    return native_format(value, type, None if format is None else format.constant, known_culture(provider))
+
+
+def _parse(type: Type, text: str, style: int | None = None, provider: Culture | None = None) -> Any:
+    return parsing.parse_number(text, type, style, culture_of(provider))
+
+
+def _native_parse(type: Type, text: Term, style: Operand | None = None, provider: Operand | None = None) -> Term | None:
+    known_culture(provider)
+    needed = parsing.ALLOW_LEADING_SIGN | (0 if type in INTEGER_RANGES else parsing.ALLOW_DECIMAL_POINT)
+    if style is not None and not (style.is_constant and style.constant & (needed | ~parsing.ANY_STYLE) == needed):
+        return None
+    return parsing.native_parse(text, type)
+
+
+def _try_parse(parse: Callable[..., Any], failed: Any, text: str | None, *rest: Any) -> bool:
+    result: Out = rest[-1]
+    try:
+        result.store(parse(text or "", *rest[:-1]))
+    except DotNetError as error:
+        if error.name == "ArgumentException":
+            raise
+        result.store(failed)
+        return False
+    return True
+
+
+def _skipping_second(function: Callable[..., Any]) -> Callable[[Any, Any], Any]:
+    """For the overload that takes a provider, but no format or style before it."""
+    return lambda first, provider: function(first, None, provider)
+
+
+def _declare_text(type: Type) -> None:
+    style, provider = "NumberStyles style", "IFormatProvider? provider"
+    for head, first, second, body, form in (
+        (f"string {type}.ToString", [], "string? format", _to_string, _native_to_string),
+        (f"static {type} {type}.Parse", ["string s"], style, _parse, _native_parse),
+    ):
+        typed_body, typed_form = partial(body, type), partial(form, type)
+        lists = [first, [*first, second], [*first, second, provider]]
+        declare(*(f"{head}({', '.join(each)})" for each in lists), body=typed_body, native=typed_form)
+        signature = f"{head}({', '.join([*first, provider])})"
+        declare(signature, body=_skipping_second(typed_body), native=_skipping_second(typed_form))
+    declare(
+        f"static bool {type}.TryParse(string? s, out {type} result)",
+        f"static bool {type}.TryParse(string? s, {style}, {provider}, out {type} result)",
+        body=partial(_try_parse, partial(_parse, type), default_of(type)),
+    )
+
+
+def _declare_limits(type: Type) -> None:
+    least: Any
+    if values := INTEGER_RANGES.get(type):
+        least, greatest = values[0], values[-1]
+    else:
+        greatest = _GREATEST[type]
+        least = decimals.negate(greatest) if type == DECIMAL else -greatest
+    constant(f"const {type} {type}.MinValue", least)
+    constant(f"const {type} {type}.MaxValue", greatest)
+
+
+def _declare_floating(type: Type) -> None:
+    epsilon = 2.0**-149 if type == FLOAT else math.ulp(0.0)
+    # .NET's NaN has its sign bit set, which BitConverter shows.
+    values = {"Epsilon": epsilon, "NaN": -math.nan, "PositiveInfinity": math.inf, "NegativeInfinity": -math.inf}
+    for name, value in values.items():
+        constant(f"const {type} {type}.{name}", value)
+    head, parameter = f"static bool {type}.Is", f"({type} {'f' if type == FLOAT else 'd'})"
+    declare(f"{head}NaN{parameter}", body=math.isnan, native=is_nan)
+    declare(f"{head}Infinity{parameter}", body=math.isinf, native=is_infinite)
+    declare(f"{head}PositiveInfinity{parameter}", body=math.inf.__eq__, native=lambda value: value.eq(math.inf))
+    declare(f"{head}NegativeInfinity{parameter}", body=(-math.inf).__eq__, native=lambda value: value.eq(-math.inf))
+
+
+for _type in NUMERIC:
+    _declare_text(_type)
+    _declare_limits(_type)
+for _type in FLOATING:
+    _declare_floating(_type)
+for _type in (INT, UINT):
+    declare(f"int {_type}.GetHashCode()", body=partial(wrap, type=INT))
+for _type in (LONG, ULONG):
+    declare(f"int {_type}.GetHashCode()", body=lambda value: wrap(value ^ value >> 32, INT))
+
+constant("static string bool.TrueString", "True")
+constant("static string bool.FalseString", "False")
+declare("static bool bool.Parse(string value)", body=parsing.parse_bool, native=parsing.native_parse_bool)
+declare(
+    "static bool bool.TryParse(string? value, out bool result)", body=partial(_try_parse, parsing.parse_bool, False)
+)
+
+
+@member("string bool.ToString()", "string bool.ToString(IFormatProvider? provider)")
+def bool_text(value: bool, provider: Culture | None = None) -> str:
+    return str(value)
+
+
+@native(bool_text)
+def _(value: Term, provider: Operand | None = None) -> Term:
+    known_culture(provider)
+    return when(value, "True", "False")
