@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 _SYMBOLS = ' \xa0\t\n\v\f\r!"#$%&()*,./:;?@[\\]^_`{|}~¡¦¨¯´¸¿‘’‚“”„‹›+<=>±«»×÷¢£¤¥§©¬®°µ¶·†‡•…‰€'
 _MINOR = "".join(map(chr, (*range(1, 9), *range(14, 32), *range(127, 160)))) + "'-\xad‐‑‒–—―"
-_IGNORED = "\0\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u202d\u202e\ufeff\ufffd"
+IGNORED = "\0\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u202d\u202e\ufeff\ufffd"
 _DIGITS = "0¼½¾123456789"
-_EXPANSIONS = {"ß": "ss", "æ": "ae", "œ": "oe", "þ": "th", "ĳ": "ij", "ſ": "s", "ς": "σ"}
-_EXPANSIONS |= {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬆ": "st"}
+EXPANSIONS = {"ß": "ss", "æ": "ae", "œ": "oe", "þ": "th", "ĳ": "ij", "ſ": "s", "ς": "σ"}
+EXPANSIONS |= {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬆ": "st"}
 # A mark's weight is added to its letter's.
 _ACCENTS = {0x301: 12, 0x300: 13, 0x307: 14, 0x302: 16, 0x308: 17, 0x30C: 18, 0x306: 19, 0x304: 21, 0x303: 23}
 _ACCENTS |= {0x30A: 24, 0x328: 25, 0x327: 26, 0x30B: 27}
@@ -56,7 +56,7 @@ def culture_key(text: str, ignore_case: bool = False) -> str:
 @cache
 def elements(character: str) -> tuple[Element, ...]:
     """The letters that `character` counts as: none if it is ignored or minor, and two for the likes of ß."""
-    if character in _IGNORED or character in _MINOR:
+    if character in IGNORED or character in _MINOR:
         return ()
     if character in _SYMBOLS:
         return (Element(1 + _SYMBOLS.index(character)),)
@@ -64,8 +64,8 @@ def elements(character: str) -> tuple[Element, ...]:
         return (Element(_FIRST_DIGIT + _DIGITS.index(character)),)
     if (lower := character.lower()) != character:
         return tuple(each._replace(case=each.case + _UPPER_CASE) for part in lower for each in elements(part))
-    if character in _EXPANSIONS:
-        return tuple(each for part in _EXPANSIONS[character] for each in elements(part))
+    if character in EXPANSIONS:
+        return tuple(each for part in EXPANSIONS[character] for each in elements(part))
     if character in _MARKED:
         letter, accent = _MARKED[character]
         return (Element(_LETTERS + ord(letter), accent),)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from usqlpy.plan.types import INT
+from usqlpy.plan.types import CHAR, INT
 from usqlpy.runtime.values import from_units, to_units
 from usqlpy.sql.primitives import text as sql
 from usqlpy.sql.terms import NOT, Declined, Operand, Term, as_term, cast, when
@@ -16,14 +16,16 @@ def is_ascii(text: Term) -> Term:
     return sql.byte_length(text).eq(sql.length(text))
 
 
-def lacks(text: Term, characters: str) -> Term:
-    """Whether `text` has nothing from a class of characters, none of which is ASCII."""
-    return when(is_ascii(text), True, NOT(sql.has_match(text, f"[{characters}]")))
-
-
 def counts_alike(text: Term) -> Term:
     """Whether each character is one code unit, so that positions and lengths are the engine's."""
-    return lacks(text, ASTRAL)
+    # A character of two units has three bytes to spare.
+    return when(sql.byte_length(text) - sql.length(text) < 3, True, NOT(sql.has_match(text, f"[{ASTRAL}]")))
+
+
+def unit_count(text: Term) -> Term:
+    """The Length of any string."""
+    doubled = sql.replace_matches(text, f"[{ASTRAL}]", "..", "g")
+    return when(is_ascii(text), sql.byte_length(text), sql.length(when(counts_alike(text), text, doubled)))
 
 
 def is_surrogate(unit: Term) -> Term:
@@ -35,6 +37,11 @@ def text_of_char(unit: Operand) -> Term:
     if unit.is_constant:
         return as_term(storable(chr(unit.constant)))
     return when(NOT(is_surrogate(unit)), sql.character(cast(unit, INT)))
+
+
+def as_text(part: Operand) -> Term:
+    """An operand that is a char in some overloads and a string in others."""
+    return text_of_char(part) if part.type == CHAR else part
 
 
 def known(operand: Operand | None, default: Any = None) -> Any:

@@ -34,11 +34,13 @@ code_point = Primitive("unicode")
 """The number of the first character of a text that is not empty."""
 character = Primitive("chr")
 """The text of one code point, which is no surrogate."""
-like = Primitive("like_escape")
-"""(text, pattern, escape): SQL's LIKE, in which case counts and `%` covers line breaks."""
 has_match = Primitive("regexp_matches")
 """(text, pattern): whether the pattern matches anywhere."""
 first_match = Primitive("regexp_extract")
 """(text, pattern, group): that group of the first match, and empty if there is none."""
 replace_matches = Primitive("regexp_replace")
 r"""(text, pattern, replacement, "g"): every match replaced. `\0` to `\9` are groups and `\\` is a backslash."""
+last = Primitive("right")
+"""(text, count): the last `count` characters, or all if there are fewer. `count` is at least 0."""
+trim_spaces = Primitive("trim")
+"""Without spaces at either end. It may take other white space as well."""

@@ -1,0 +1,95 @@
+"""StringBuilder."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+from usqlpy.dotnet import library
+from usqlpy.dotnet.declare import declare, declare_class, member
+from usqlpy.dotnet.signatures import parse_type
+from usqlpy.dotnet.text import strings
+from usqlpy.plan.types import BOOL, CHAR, NUMERIC
+from usqlpy.runtime.exceptions import out_of_range
+
+
+@dataclass(slots=True, eq=False)
+class StringBuilder:
+    text: str = ""
+
+
+declare_class("System.Text.StringBuilder", mutable=True)
+
+
+@member(
+    "new StringBuilder()",
+    "new StringBuilder(string? value)",
+    "new StringBuilder(string? value, int capacity)",
+    is_volatile=True,
+)
+def _new(text: str | None = None, capacity: int = 0) -> StringBuilder:
+    if capacity < 0:
+        raise out_of_range(f"the capacity {capacity} is negative")
+    return StringBuilder(text or "")
+
+
+declare("new StringBuilder(int capacity)", body=partial(_new, None), is_volatile=True)
+declare("int StringBuilder.Length", body=lambda builder: len(builder.text))
+declare("char StringBuilder.this[int index]", body=lambda builder, index: strings.char_at(builder.text, index))
+declare("string StringBuilder.ToString()", body=lambda builder: builder.text)
+declare(
+    "string StringBuilder.ToString(int startIndex, int length)",
+    body=lambda builder, start, length: strings.substring(builder.text, start, length),
+)
+
+
+def _declare_change(call: str, change: Callable[..., str]) -> None:
+    """A method that gives the builder the text that `change` makes of its text and the arguments."""
+
+    def body(builder: StringBuilder, *arguments: Any) -> StringBuilder:
+        builder.text = change(builder.text, *arguments)
+        return builder
+
+    declare(f"StringBuilder StringBuilder.{call}", body=body, is_volatile=True)
+
+
+def _string_member(owner: str, name: str, *parameters: str) -> Callable[..., str]:
+    """The body of a member that is declared elsewhere, looked up when it is first needed."""
+
+    @cache
+    def body() -> Callable[..., str]:
+        found = library.overload(owner, name, *map(parse_type, parameters))
+        assert found is not None
+        return found.body
+
+    return lambda *arguments: body()(*arguments)
+
+
+def _append(render: Callable[..., str], text: str, *arguments: Any) -> str:
+    return text + render(*arguments)
+
+
+def _insert(render: Callable[[Any], str], text: str, index: int, value: Any) -> str:
+    return strings.insert(text, index, render(value))
+
+
+_RENDERINGS: dict[str, Callable[[Any], str]] = {
+    "string?": lambda text: text or "",
+    "char[]?": strings.text_of,
+    "object?": _string_member("string", "Concat", "object"),
+    **{type.name: _string_member(type.name, "ToString") for type in (*NUMERIC, BOOL, CHAR)},
+}
+for _type, _render in _RENDERINGS.items():
+    _declare_change(f"Append({_type} value)", partial(_append, _render))
+    _declare_change(f"Insert(int index, {_type} value)", partial(_insert, _render))
+_declare_change(
+    "AppendFormat(string format, params object[] args)",
+    partial(_append, _string_member("string", "Format", "string", "object[]")),
+)
+_declare_change("Append(char value, int repeatCount)", lambda text, char, n: text + strings.repeated(chr(char), n))
+_declare_change("AppendLine()", lambda text: text + "\r\n")
+_declare_change("AppendLine(string? value)", lambda text, line: f"{text}{line or ''}\r\n")
+_declare_change("Clear()", lambda text: "")
+_declare_change("Remove(int startIndex, int length)", strings.remove)
+_declare_change("Replace(string oldValue, string? newValue)", strings.replace)
+_declare_change("Replace(char oldChar, char newChar)", lambda text, old, new: text.replace(chr(old), chr(new)))

@@ -1,0 +1,165 @@
+"""String.Compare and Equals, StringComparison and StringComparer."""
+
+from enum import IntEnum
+from functools import partial
+from os.path import commonprefix
+
+from usqlpy.dotnet.comparisons import compare, native_are_equal
+from usqlpy.dotnet.culture import Culture
+from usqlpy.dotnet.declare import constant, declare, declare_class, declare_enum, member, native
+from usqlpy.dotnet.text.casing import native_upper, to_upper
+from usqlpy.dotnet.text.collation import culture_key
+from usqlpy.dotnet.text.guards import is_ascii, known
+from usqlpy.dotnet.text.strings import check_range
+from usqlpy.runtime.exceptions import bad_argument, out_of_range
+from usqlpy.sql.primitives import text as sql
+from usqlpy.sql.terms import IS_NULL, NOT, SAME, Declined, Operand, Term, all_of, any_of, when
+
+
+class StringComparer(IntEnum):
+    """The value of a StringComparer. Its number is that of the StringComparison that means the same."""
+
+    CurrentCulture = 0
+    CurrentCultureIgnoreCase = 1
+    InvariantCulture = 2
+    InvariantCultureIgnoreCase = 3
+    Ordinal = 4
+    OrdinalIgnoreCase = 5
+
+    @property
+    def ignores_case(self) -> bool:
+        return self % 2 == 1
+
+    @property
+    def is_ordinal(self) -> bool:
+        return self >= StringComparer.Ordinal
+
+    def key(self, text: str | None) -> str:
+        """A key that is equal, and sorts, as this comparer has it. Null comes first."""
+        if text is None:
+            return ""
+        return " " + (self.folded(text) if self.is_ordinal else culture_key(text, self.ignores_case))
+
+    def folded(self, text: str) -> str:
+        return to_upper(text, Culture.INVARIANT) if self.ignores_case else text
+
+
+_COMPARERS = {each.value: each for each in StringComparer}
+
+declare_enum("System.StringComparison", {each.name: each.value for each in StringComparer})
+declare_class("System.Collections.Generic.IEqualityComparer<T>")
+declare_class("System.Collections.Generic.IComparer<T>")
+declare_class("System.StringComparer", "IEqualityComparer<string>", "IComparer<string>")
+for _comparer in StringComparer:
+    constant(f"static StringComparer StringComparer.{_comparer.name}", _comparer)
+
+
+def comparer_for(comparison: int) -> StringComparer:
+    if comparison not in _COMPARERS:
+        raise bad_argument(f"{comparison} is not a StringComparison")
+    return _COMPARERS[comparison]
+
+
+def known_comparer(comparison: Operand | None, default: StringComparer) -> StringComparer:
+    if (number := known(comparison, default)) not in _COMPARERS:
+        raise Declined
+    return _COMPARERS[number]
+
+
+@member("static StringComparer StringComparer.Create(CultureInfo culture, bool ignoreCase)")
+def culture_comparer(culture: Culture | None, ignore_case: bool) -> StringComparer:
+    return StringComparer(2 * (culture is Culture.INVARIANT) + ignore_case)
+
+
+@member(
+    "bool string.Equals(string? value)",
+    "bool string.Equals(string? value, StringComparison comparisonType)",
+    "static bool string.Equals(string? a, string? b)",
+    "static bool string.Equals(string? a, string? b, StringComparison comparisonType)",
+)
+def equals(left: str | None, right: str | None, comparison: int = StringComparer.Ordinal) -> bool:
+    comparer = comparer_for(comparison)
+    return left == right or comparer.key(left) == comparer.key(right)
+
+
+@native(equals)
+def _(left: Operand, right: Operand, comparison: Operand | None = None) -> Term:
+    comparer = known_comparer(comparison, StringComparer.Ordinal)
+    if comparer is StringComparer.Ordinal:
+        return native_are_equal(left, right)
+    if comparer.is_ordinal:
+        equal = native_upper(left, Culture.INVARIANT).eq(native_upper(right, Culture.INVARIANT))
+    else:
+        equal = sql.upper(left).eq(sql.upper(right)) if comparer.ignores_case else left.eq(right)
+        equal = when(all_of(is_plain_ascii(left), is_plain_ascii(right)), equal)
+    nulls = [IS_NULL(each) for each in (left, right) if each.may_be_null]
+    return when(any_of(*nulls), SAME(left, right), equal) if nulls else equal
+
+
+def is_plain_ascii(text: Term) -> Term:
+    """Whether a culture tells each of its characters from every other, and ignores none."""
+    return all_of(is_ascii(text), NOT(sql.contains(text, "\0")))
+
+
+@member(
+    "int string.CompareTo(string? strB)",
+    "static int string.Compare(string? strA, string? strB)",
+    "static int string.Compare(string? strA, string? strB, StringComparison comparisonType)",
+)
+def compare_strings(left: str | None, right: str | None, comparison: int = StringComparer.CurrentCulture) -> int:
+    comparer = comparer_for(comparison)
+    if left is None or right is None or not comparer.is_ordinal:
+        return compare(comparer.key(left), comparer.key(right))
+    # Whole strings are compared two units at a time, so the zero that ends one can take part.
+    shorter = min(len(left), len(right))
+    end = "\0" if not comparer.ignores_case and (shorter % 2 or not shorter) else ""
+    return _difference(comparer.folded(left) + end, comparer.folded(right) + end)
+
+
+def _difference(left: str, right: str) -> int:
+    shared = len(commonprefix([left, right]))  # noqa: RUF071
+    return len(left) - len(right) if shared in (len(left), len(right)) else ord(left[shared]) - ord(right[shared])
+
+
+@member(
+    "static int string.Compare(string? strA, int indexA, string? strB, int indexB, int length)",
+    "static int string.Compare(string? strA, int indexA, string? strB, int indexB, int length,"
+    " StringComparison comparisonType)",
+)
+def _compare_parts(
+    left: str | None, left_start: int, right: str | None, right_start: int, length: int, comparison: int = 0
+) -> int:
+    comparer = comparer_for(comparison)
+    if left is None or right is None:
+        return compare_strings(left, right)
+    if length < 0:
+        raise out_of_range(f"the length {length} is negative")
+    check_range(len(left), left_start, 0)
+    check_range(len(right), right_start, 0)
+    left, right = left[left_start : left_start + length], right[right_start : right_start + length]
+    if comparer.is_ordinal:
+        return _difference(comparer.folded(left), comparer.folded(right))
+    return compare_strings(left, right, comparer)
+
+
+declare(
+    "static int string.Compare(string? strA, string? strB, bool ignoreCase)",
+    "static int string.Compare(string? strA, string? strB, bool ignoreCase, CultureInfo culture)",
+    body=lambda left, right, ignore, culture=None: compare_strings(left, right, culture_comparer(culture, ignore)),
+)
+declare(
+    "static int string.Compare(string? strA, int indexA, string? strB, int indexB, int length, bool ignoreCase)",
+    "static int string.Compare(string? strA, int indexA, string? strB, int indexB, int length, bool ignoreCase,"
+    " CultureInfo culture)",
+    body=lambda a, i, b, j, n, ignore, culture=None: _compare_parts(a, i, b, j, n, culture_comparer(culture, ignore)),
+)
+declare(
+    "static int string.CompareOrdinal(string? strA, string? strB)",
+    body=partial(compare_strings, comparison=StringComparer.Ordinal),
+)
+declare(
+    "static int string.CompareOrdinal(string? strA, int indexA, string? strB, int indexB, int length)",
+    body=partial(_compare_parts, comparison=StringComparer.Ordinal),
+)
+declare("int StringComparer.Compare(string? x, string? y)", body=lambda self, x, y: compare_strings(x, y, self))
+declare("bool StringComparer.Equals(string? x, string? y)", body=lambda self, x, y: equals(x, y, self))

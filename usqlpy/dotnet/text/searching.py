@@ -1,0 +1,209 @@
+"""Contains, StartsWith, EndsWith and the IndexOf family.
+
+A search for a char is ordinal, as is Contains. A search for a string follows the culture unless it is told not to: "ss"
+is found in "ß", "e" is not found in an "e" that has a combining accent, and a few characters are passed over.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from usqlpy.dotnet.declare import declare, member, native
+from usqlpy.dotnet.text.casing import to_lower
+from usqlpy.dotnet.text.collation import EXPANSIONS, IGNORED
+from usqlpy.dotnet.text.comparing import StringComparer, comparer_for, culture_comparer, is_plain_ascii, known_comparer
+from usqlpy.dotnet.text.guards import as_text, counts_alike, escaped, is_ascii, known, storable
+from usqlpy.dotnet.text.strings import check_range
+from usqlpy.plan.types import CHAR, LONG
+from usqlpy.runtime.exceptions import out_of_range
+from usqlpy.sql.primitives import text as sql
+from usqlpy.sql.terms import NOT, Operand, Term, all_of, cast, when
+
+# Anything but the characters that the culture finds exactly where an ordinal search does.
+_SPECIAL = (
+    "[^\x01-ÅÇ-Ýà-åç-ýÿ-ıĴ-őŔ-žƀ-ɏΌ-ρσ-ώЀ-҂Ḁ-ẕẠ-ỹ\u2010-\u2029\u2030-\u205e\u20a0-\u2125\u2190-\u2328\u2500-\u27bf"
+    "\u3000-\u3029ぁ-ゖ゠-ヿ一-鿿가-힣！-ﾝ]"
+)
+_CULTURE, _ORDINAL = StringComparer.CurrentCulture, StringComparer.Ordinal
+
+
+def _spelt_out(text: str, comparer: StringComparer) -> tuple[str, Sequence[int]]:
+    """A string in which an ordinal search finds what `comparer` would, and where each of its units came from."""
+    if comparer.is_ordinal:
+        return comparer.folded(text), range(len(text))
+    text = to_lower(text) if comparer.ignores_case else text
+    if "\0" not in text if text.isascii() else not re.search(_SPECIAL, text):
+        return text, range(len(text))
+    letters: list[str] = []
+    origins: list[int] = []
+    for origin, unit in enumerate(text):
+        if letters and unicodedata.combining(unit):
+            letters[-1] += unit
+        elif unit not in IGNORED:
+            expansion = EXPANSIONS.get(unit) or EXPANSIONS.get(unit.lower(), "").upper() or unit
+            letters += expansion
+            origins += [origin] * len(expansion)
+    return "".join(map(_as_one, letters)), origins
+
+
+def _as_one(letter: str) -> str:
+    """One character for a letter with its marks. A string holds none past U+FFFF, so those are free to stand in."""
+    composed = unicodedata.normalize("NFC", letter)
+    return composed if len(composed) == 1 else _STAND_INS.setdefault(composed, chr(0x10000 + len(_STAND_INS) % 2**20))
+
+
+_STAND_INS: dict[str, str] = {}
+
+
+def _find(text: str, part: str, start: int, end: int, comparer: StringComparer, backwards: bool) -> int:
+    (letters, origins), (sought, _) = _spelt_out(text[start:end], comparer), _spelt_out(part, comparer)
+    if not sought:
+        return max(end - 1, 0) if backwards else start
+    found = letters.rfind(sought) if backwards else letters.find(sought)
+    return found if found < 0 else start + origins[found]
+
+
+def _index_of(text: str, part: str, start: int = 0, count: int | None = None, comparison: int = _CULTURE) -> int:
+    end = len(text) if count is None else start + count
+    check_range(len(text), start, end - start)
+    return _find(text, part, start, end, comparer_for(comparison), backwards=False)
+
+
+def _last_index_of(
+    text: str, part: str, start: int | None = None, count: int | None = None, comparison: int = _CULTURE
+) -> int:
+    start = len(text) - 1 if start is None else start
+    count = start + 1 if count is None else count
+    if not text and start in (-1, 0):
+        return -1 if part else 0
+    if start == len(text):
+        start, count = start - 1, count - (count > 0)
+    return _find(text, part, *_range_before(text, start, count), comparer_for(comparison), backwards=True)
+
+
+def _range_before(text: str, last: int, count: int) -> tuple[int, int]:
+    if not (0 <= last < len(text) and 0 <= count <= last + 1):
+        raise out_of_range(f"a string of length {len(text)} does not have {count} characters up to position {last}")
+    return last + 1 - count, last + 1
+
+
+@member(
+    "int string.IndexOfAny(char[] anyOf)",
+    "int string.IndexOfAny(char[] anyOf, int startIndex)",
+    "int string.IndexOfAny(char[] anyOf, int startIndex, int count)",
+)
+def _index_of_any(text: str, chars: Sequence[int], start: int = 0, count: int | None = None) -> int:
+    end = len(text) if count is None else start + count
+    check_range(len(text), start, end - start)
+    return min((found for char in chars if (found := text.find(chr(char), start, end)) >= 0), default=-1)
+
+
+@member(
+    "int string.LastIndexOfAny(char[] anyOf)",
+    "int string.LastIndexOfAny(char[] anyOf, int startIndex)",
+    "int string.LastIndexOfAny(char[] anyOf, int startIndex, int count)",
+)
+def _last_index_of_any(text: str, chars: Sequence[int], start: int | None = None, count: int | None = None) -> int:
+    if not text:
+        return -1
+    start = len(text) - 1 if start is None else start
+    bounds = _range_before(text, start, start + 1 if count is None else count)
+    return max((text.rfind(chr(char), *bounds) for char in chars), default=-1)
+
+
+def _searches_alike(comparer: StringComparer, *texts: Term) -> Term:
+    """Whether the engine's search of the `_folded` texts is the comparer's, and counts positions as .NET does."""
+    if comparer.is_ordinal:
+        return all_of(*map(is_ascii if comparer.ignores_case else counts_alike, texts))
+    if comparer.ignores_case:
+        return all_of(*map(is_plain_ascii, texts))
+    return all_of(*(when(is_plain_ascii(text), True, NOT(sql.has_match(text, _SPECIAL))) for text in texts))
+
+
+def _folded(comparer: StringComparer, text: Term) -> Term:
+    return sql.upper(text) if comparer.ignores_case else text
+
+
+def _comparer_of(part: Operand, comparison: Operand | None) -> StringComparer:
+    return known_comparer(comparison, _ORDINAL if part.type == CHAR else _CULTURE)
+
+
+def _native_index_of(
+    text: Operand, part: Operand, start: Operand | None = None, comparison: Operand | None = None
+) -> Term:
+    comparer, sought = _comparer_of(part, comparison), as_text(part)
+    is_exact = _searches_alike(comparer, text, sought)
+    if start is None:
+        return when(is_exact, sql.position(_folded(comparer, text), _folded(comparer, sought)) - 1)
+    found = sql.position(_folded(comparer, sql.substring(text, cast(start, LONG) + 1)), _folded(comparer, sought))
+    return when(all_of(is_exact, start.between(0, sql.length(text))), when(found.eq(0), -1, found - 1 + start))
+
+
+def _native_last_index_of(text: Operand, part: Operand, comparison: Operand | None = None) -> Term | None:
+    comparer = _comparer_of(part, comparison)
+    sought = storable(chr(known(part)) if part.type == CHAR else known(part))
+    if not sought or comparer.ignores_case:
+        return None
+    before = sql.first_match(text, f"(?s)^(.*){escaped(sought)}", 1)
+    found = when(sql.contains(text, sought), sql.length(before), -1)
+    return when(_searches_alike(comparer, text, as_text(part)), found)
+
+
+def _declare_searches(name: str, search: Callable[..., int], search_chars: Callable[..., int]) -> None:
+    def declare_each(parameters: str, body: Callable[..., int], form: Callable[..., Term | None] | None) -> None:
+        declare(f"int string.{name}({parameters})", body=body, native=form)
+
+    forms = (_native_index_of, _native_index_of, None) if name == "IndexOf" else (_native_last_index_of, None, None)
+    for bounds, form in zip(("", ", int startIndex", ", int startIndex, int count"), forms, strict=True):
+        declare_each(f"char value{bounds}", lambda text, char, *rest: search_chars(text, [char], *rest), form)
+        declare_each(f"string value{bounds}", search, form)
+        declare_each(
+            f"string value{bounds}, StringComparison comparisonType",
+            partial(_comparison_last, search),
+            form and partial(_comparison_last, form),
+        )
+
+
+def _comparison_last(function: Callable[..., Any], *arguments: Any) -> Any:
+    return function(*arguments[:-1], comparison=arguments[-1])
+
+
+_declare_searches("IndexOf", _index_of, _index_of_any)
+_declare_searches("LastIndexOf", _last_index_of, _last_index_of_any)
+declare("bool string.Contains(string value)", body=str.__contains__, native=sql.contains)
+
+
+@member("bool string.StartsWith(string value)", "bool string.StartsWith(string value, StringComparison comparisonType)")
+def starts_with(text: str, part: str, comparison: int = _CULTURE) -> bool:
+    comparer = comparer_for(comparison)
+    return _spelt_out(text, comparer)[0].startswith(_spelt_out(part, comparer)[0])
+
+
+@member("bool string.EndsWith(string value)", "bool string.EndsWith(string value, StringComparison comparisonType)")
+def ends_with(text: str, part: str, comparison: int = _CULTURE) -> bool:
+    comparer = comparer_for(comparison)
+    return _spelt_out(text, comparer)[0].endswith(_spelt_out(part, comparer)[0])
+
+
+def _native_affix(at_start: bool, text: Operand, part: Operand, comparison: Operand | None = None) -> Term:
+    comparer = known_comparer(comparison, _CULTURE)
+    test = sql.starts_with if at_start else sql.ends_with
+    if comparer is _ORDINAL:
+        return test(text, part)
+    # Only the edge matters, with one character more in case that is a combining mark.
+    edge = sql.substring(text, 1, sql.length(part) + 1) if at_start else sql.last(text, sql.length(part) + 1)
+    return when(_searches_alike(comparer, edge, part), test(_folded(comparer, edge), _folded(comparer, part)))
+
+
+native(starts_with)(partial(_native_affix, True))
+native(ends_with)(partial(_native_affix, False))
+declare(
+    "bool string.StartsWith(string value, bool ignoreCase, CultureInfo? culture)",
+    body=lambda text, part, ignore_case, culture: starts_with(text, part, culture_comparer(culture, ignore_case)),
+)
+declare(
+    "bool string.EndsWith(string value, bool ignoreCase, CultureInfo? culture)",
+    body=lambda text, part, ignore_case, culture: ends_with(text, part, culture_comparer(culture, ignore_case)),
+)

@@ -1,0 +1,79 @@
+"""String.Split."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache, reduce
+
+from usqlpy.dotnet.declare import declare, declare_enum, member
+from usqlpy.dotnet.text.guards import WHITE_SPACE, escaped, known, storable
+from usqlpy.runtime.exceptions import bad_argument, out_of_range
+from usqlpy.sql.primitives import text as sql
+from usqlpy.sql.terms import Operand, Term, as_term, function
+
+Separators = Sequence[int] | Sequence[str | None] | None
+
+_NO_LIMIT = 2**31 - 1
+# Past this many, one pass with a pattern is quicker than a pass for each.
+_MOST_REPLACEMENTS = 12
+
+declare_enum("System.StringSplitOptions", {"None": 0, "RemoveEmptyEntries": 1}, flags=True)
+
+
+def _as_strings(separators: Separators) -> tuple[str, ...]:
+    if not separators:
+        return tuple(WHITE_SPACE)
+    return tuple(filter(None, (chr(each) if isinstance(each, int) else each for each in separators)))
+
+
+@lru_cache(256)
+def _pattern(separators: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(re.escape, separators)) or "(?!)")
+
+
+@member(
+    "string[] string.Split(char[]? separator, int count)",
+    "string[] string.Split(char[]? separator, int count, StringSplitOptions options)",
+    "string[] string.Split(string[]? separator, int count, StringSplitOptions options)",
+)
+def split(text: str, separators: Separators, count: int = _NO_LIMIT, options: int = 0) -> list[str]:
+    if count < 0:
+        raise out_of_range(f"the count {count} is negative")
+    if options not in (0, 1):
+        raise bad_argument(f"{options} is not one of the StringSplitOptions")
+    if count == 0 or (options and not text):
+        return []
+    if count == 1:
+        return [text]
+    pattern = _pattern(_as_strings(separators))
+    if not options:
+        return pattern.split(text, count - 1)
+    pieces: list[str] = []
+    start = 0
+    for separator in pattern.finditer(text):
+        if separator.start() > start:
+            if len(pieces) == count - 1:
+                break
+            pieces.append(text[start : separator.start()])
+        start = separator.end()
+    return [*pieces, text[start:]] if start < len(text) else pieces
+
+
+def _native_split(text: Operand, separators: Operand, options: Operand | None = None) -> Term | None:
+    strings = [storable(each) for each in _as_strings(known(separators))]
+    if not strings or known(options, 0) not in (0, 1):
+        return None
+    first, *others = strings
+    if not others or (len(others) <= _MOST_REPLACEMENTS and all(len(each) == 1 for each in strings)):
+        pieces = sql.split(reduce(lambda term, other: sql.replace(term, other, first), others, as_term(text)), first)
+    else:
+        pieces = sql.split_by_pattern(text, "|".join(map(escaped, strings)))
+    return sql.keep_items(pieces, function(lambda piece: piece.ne(""))) if known(options, 0) else pieces
+
+
+declare(
+    "string[] string.Split(params char[]? separator)",
+    "string[] string.Split(char[]? separator, StringSplitOptions options)",
+    "string[] string.Split(string[]? separator, StringSplitOptions options)",
+    body=lambda text, separators, options=0: split(text, separators, options=options),
+    native=_native_split,
+)
