@@ -127,7 +127,8 @@ def _native_text(value: Term, parts: Sequence[str | Term]) -> Term:
     """Join terms and pieces of a `strftime` pattern."""
     texts: list[str | Term] = []
     for is_pattern, run in groupby(parts, lambda part: isinstance(part, str)):
-        texts += [_native_pattern(value, "".join(map(str, run)))] if is_pattern else run
+        group = list(run)
+        texts += [_native_pattern(value, "".join(map(str, group)))] if is_pattern else group
     return concat(*texts) if any(isinstance(text, Term) for text in texts) else when(value.eq(value), concat(*texts))
 
 

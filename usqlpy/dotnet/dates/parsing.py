@@ -66,7 +66,7 @@ def parse_date_time(text: str, culture: Culture = Culture.EN_US, styles: int = 0
     try:
         return as_date_time(read_date(text, culture, styles), styles)
     except Mismatch as mismatch:
-        raise not_a_date(text, mismatch) from None
+        raise not_a_date(text, mismatch, _day_first_help(text)) from None
 
 
 def read_date(text: str, culture: Culture, styles: int) -> Reading:
@@ -91,16 +91,19 @@ def _iso() -> re.Pattern[str]:
     return re.compile(f"({_DATE}(?:{_TIME}|\\Z))(Z|{_OFFSET})?")
 
 
-def not_a_date(text: str, mismatch: Mismatch) -> DotNetError:
-    cure = ""
-    found = re.match(r"\s*([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|[0-9]{2})\b", text)
-    if found and int(found[1]) > 12 and ticks_at(2000, int(found[3]), int(found[1])):
-        format = found[2].join(["dd", "MM", "y" * len(found[4])])
-        cure = (
-            "the month comes first in en-US; if the day does here, read a string and use "
-            f'`DateTime.ParseExact(text, "{format}", null)`'
-        )
-    return bad_format(": ".join([f"{shown(text)} is not a valid date", *mismatch.args]), cure)
+def not_a_date(text: str, mismatch: Mismatch, help: str = "") -> DotNetError:
+    return bad_format(": ".join([f"{shown(text)} is not a valid date", *mismatch.args]), help)
+
+
+def _day_first_help(text: str) -> str:
+    found = re.match(r"\s*([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|[0-9]{2})\b( [0-9]+:[0-9]+)?(:)?", text)
+    if not found or int(found[1]) <= 12 or ticks_at(2000, int(found[3]), int(found[1])) is None:
+        return ""
+    format = found[2].join(["dd", "MM", "y" * len(found[4])]) + " H:mm" * bool(found[5]) + ":ss" * bool(found[6])
+    return (
+        "the month comes first in en-US; if the day does here, read a string and use "
+        f'`DateTime.ParseExact(text, "{format}", null)`'
+    )
 
 
 def native_parse(text: Term) -> Term:

@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime
 from usqlpy.plan.types import INT, LONG
 from usqlpy.runtime.values import MAX_TICKS, TICKS_PER_DAY, TICKS_PER_SECOND, UNIX_EPOCH_TICKS, DateTime
 from usqlpy.sql.primitives.dates import date_from_days, timestamp_from_microseconds, unix_microseconds
+from usqlpy.sql.primitives.numbers import truncate
 from usqlpy.sql.representation import ticks
 from usqlpy.sql.terms import Term, cast, when
 
@@ -12,6 +13,13 @@ TICKS_PER_MILLISECOND = TICKS_PER_SECOND // 1000
 TICKS_PER_MINUTE = 60 * TICKS_PER_SECOND
 TICKS_PER_HOUR = 60 * TICKS_PER_MINUTE
 LARGEST_OFFSET = 14 * TICKS_PER_HOUR
+UNITS = {
+    "Days": TICKS_PER_DAY,
+    "Hours": TICKS_PER_HOUR,
+    "Minutes": TICKS_PER_MINUTE,
+    "Seconds": TICKS_PER_SECOND,
+    "Milliseconds": TICKS_PER_MILLISECOND,
+}
 
 _MONTH_LENGTHS = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 
@@ -54,6 +62,23 @@ def four_digit_year(year: int) -> int:
 def quotient(dividend: int, divisor: int) -> int:
     """C#'s division, toward zero, by a positive divisor."""
     return dividend // divisor if dividend >= 0 else -(-dividend // divisor)
+
+
+def folded_hash(ticks: int) -> int:
+    """GetHashCode: the two halves of the ticks, joined by exclusive or."""
+    return ((ticks ^ ticks >> 32) + 2**31) % 2**32 - 2**31
+
+
+def whole_milliseconds(count: float, unit: int) -> float:
+    """`count` units of so many ticks, such that cutting toward zero gives the nearest millisecond."""
+    return count * (unit // TICKS_PER_MILLISECOND) + (0.5 if count >= 0 else -0.5)
+
+
+def native_units(count: Term, unit: int) -> Term:
+    """The ticks of `count` units, to the nearest millisecond, or NULL if they are more than any DateTime has."""
+    milliseconds = count * float(unit // TICKS_PER_MILLISECOND) + when(count >= 0, 0.5, -0.5)
+    limit = MAX_TICKS // unit
+    return when(count.between(-limit, limit), cast(truncate(milliseconds), LONG) * TICKS_PER_MILLISECOND)
 
 
 def native_date(moment: Term) -> Term:

@@ -1,4 +1,4 @@
-"""Dates and timestamps, which are Gregorian, have no time zone, and are given only the years 1 to 9999."""
+"""Dates and timestamps, which are Gregorian and have no time zone."""
 
 from usqlpy.plan.stored import StoredType
 from usqlpy.sql.terms import Primitive
@@ -39,6 +39,9 @@ day_of_year = Primitive("dayofyear")
 last_day = Primitive("last_day")
 """The last date in the month of a date."""
 
+months_interval = Primitive("to_months")
+"""An interval of this many months. Added to a date, it keeps the day, or takes the last of a shorter month."""
+
 strftime = Primitive("strftime")
 """A timestamp as text, by a literal pattern of C's `%Y %y %m %d %H %I %M %S %p %a %A %b %B %%`, in English.
 
@@ -48,5 +51,5 @@ strftime = Primitive("strftime")
 try_strptime = Primitive("try_strptime", partial=True)
 """The timestamp in text that has the shape of a literal `strftime` pattern, or NULL if there is no such day.
 
-A number other than the year may lack its leading zero where a separator follows. A missing month or day is 1.
+A number other than the year may be short of digits where no digit follows. A missing month or day is 1.
 """

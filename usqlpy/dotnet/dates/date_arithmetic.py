@@ -1,0 +1,110 @@
+"""Adding to a DateTime, and subtracting from it. The result keeps its kind."""
+
+from collections.abc import Callable
+from functools import partial
+
+from usqlpy.dotnet.dates.date_time import from_ticks
+from usqlpy.dotnet.dates.ticks import (
+    TICKS_PER_MILLISECOND,
+    UNITS,
+    date_of,
+    month_length,
+    native_date,
+    native_ticks,
+    native_units,
+    ticks_at,
+    whole_milliseconds,
+)
+from usqlpy.dotnet.declare import declare, member, native
+from usqlpy.plan.types import LONG
+from usqlpy.runtime.exceptions import out_of_range
+from usqlpy.runtime.values import MAX_TICKS, TICKS_PER_DAY, DateTime
+from usqlpy.sql.primitives.dates import months_interval
+from usqlpy.sql.representation import ticks
+from usqlpy.sql.terms import Operand, Term, cast, when
+
+_MOST_YEARS = 10_000
+
+
+@member(
+    "DateTime DateTime.AddTicks(long value)",
+    "DateTime DateTime.Add(TimeSpan value)",
+    "DateTime operator +(DateTime d, TimeSpan t)",
+)
+def add_ticks(value: DateTime, count: int) -> DateTime:
+    return from_ticks(value.ticks + count, value.kind)
+
+
+@native(add_ticks)
+def _native_add(value: Operand, count: Term) -> Term:
+    return when(count.between(-ticks(value), MAX_TICKS - ticks(value)), value + count)
+
+
+@member("DateTime DateTime.Subtract(TimeSpan value)", "DateTime operator -(DateTime d, TimeSpan t)")
+def _subtract_ticks(value: DateTime, count: int) -> DateTime:
+    return add_ticks(value, -count)
+
+
+@native(_subtract_ticks)
+def _(value: Operand, count: Operand) -> Term:
+    return when(count.between(ticks(value) - MAX_TICKS, ticks(value)), value - count)
+
+
+declare(
+    "TimeSpan DateTime.Subtract(DateTime value)",
+    "TimeSpan operator -(DateTime d1, DateTime d2)",
+    body=lambda later, earlier: later.ticks - earlier.ticks,
+    native=lambda later, earlier: ticks(later) - ticks(earlier),
+)
+
+
+def _unit_ticks(unit: int, count: float) -> int | None:
+    milliseconds = whole_milliseconds(count, unit)
+    return int(milliseconds) * TICKS_PER_MILLISECOND if abs(milliseconds) * TICKS_PER_MILLISECOND < 2**62 else None
+
+
+def _add_units(unit: int, value: DateTime, count: float) -> DateTime:
+    if (shift := _unit_ticks(unit, count)) is None:
+        raise out_of_range("the result is outside the years 1 to 9999")
+    return add_ticks(value, shift)
+
+
+def _native_add_units(unit: int, value: Operand, count: Operand) -> Term | None:
+    if not count.is_constant:
+        return _native_add(value, native_units(count, unit))
+    if (shift := _unit_ticks(unit, count.constant)) is None:
+        return None
+    return when(ticks(value).between(-shift, MAX_TICKS - shift), value + cast(shift, LONG))
+
+
+ADD_UNITS: dict[str, Callable[[DateTime, float], DateTime]] = {
+    name: partial(_add_units, unit) for name, unit in UNITS.items()
+}
+
+for _name, _body in ADD_UNITS.items():
+    declare(f"DateTime DateTime.Add{_name}(double value)", body=_body, native=partial(_native_add_units, UNITS[_name]))
+
+
+@member("DateTime DateTime.AddMonths(int months)")
+def add_months(value: DateTime, months: int) -> DateTime:
+    start = date_of(value.ticks)
+    year, month = divmod(start.year * 12 + start.month - 1 + months, 12)
+    if (day := ticks_at(year, month + 1, min(start.day, month_length(year, month + 1)))) is None:
+        raise out_of_range("the result is outside the years 1 to 9999")
+    return DateTime(day + value.ticks % TICKS_PER_DAY, value.kind)
+
+
+@member("DateTime DateTime.AddYears(int value)")
+def add_years(value: DateTime, years: int) -> DateTime:
+    return add_months(value, 12 * years)
+
+
+def _native_add_months(months_each: int, value: Operand, count: Operand) -> Term:
+    day = native_ticks(native_date(value) + months_interval(count * months_each))
+    limit = _MOST_YEARS * 12 // months_each
+    shift = when(count.between(-limit, limit), day - ticks(value) // TICKS_PER_DAY * TICKS_PER_DAY)
+    return _native_add(value, shift)
+
+
+native(add_months)(partial(_native_add_months, 1))
+native(add_years)(partial(_native_add_months, 12))

@@ -1,0 +1,261 @@
+"""DateTime: making one, taking it apart, and its other representations."""
+
+from collections.abc import Callable
+from functools import partial
+
+from usqlpy.dotnet.comparisons import compare, native_equal
+from usqlpy.dotnet.dates.ticks import (
+    TICKS_PER_HOUR,
+    TICKS_PER_MILLISECOND,
+    TICKS_PER_MINUTE,
+    current_ticks,
+    date_of,
+    folded_hash,
+    is_leap,
+    month_length,
+    native_date,
+    native_in_range,
+    native_ticks,
+    native_with_kind,
+    quotient,
+    ticks_at,
+    weekday_of,
+    whole_milliseconds,
+)
+from usqlpy.dotnet.declare import constant, declare, member, native
+from usqlpy.plan.types import LONG
+from usqlpy.runtime.exceptions import DotNetError, bad_argument, out_of_range
+from usqlpy.runtime.values import MAX_TICKS, TICKS_MASK, TICKS_PER_DAY, TICKS_PER_SECOND, DateTime, DateTimeKind
+from usqlpy.sql.primitives import dates
+from usqlpy.sql.representation import ticks as ticks_of
+from usqlpy.sql.terms import Operand, Term, all_of, cast, choose, when
+
+DAY = "int year, int month, int day"
+SECOND = f"{DAY}, int hour, int minute, int second"
+MILLISECOND = f"{SECOND}, int millisecond"
+
+_FILE_TIME_START = 584_388 * TICKS_PER_DAY
+_AUTOMATION_START = 693_593 * TICKS_PER_DAY
+_EARLIEST_AUTOMATION = 36_159 * TICKS_PER_DAY
+_MILLISECONDS_PER_DAY = TICKS_PER_DAY // TICKS_PER_MILLISECOND
+_CLOCK = ((TICKS_PER_HOUR, 24), (TICKS_PER_MINUTE, 60), (TICKS_PER_SECOND, 60), (TICKS_PER_MILLISECOND, 1000))
+
+constant("static DateTime DateTime.MinValue", DateTime(0))
+constant("static DateTime DateTime.MaxValue", DateTime(MAX_TICKS))
+declare("static DateTime DateTime.Now", body=lambda: DateTime(current_ticks(), DateTimeKind.LOCAL))
+declare("static DateTime DateTime.UtcNow", body=lambda: DateTime(current_ticks(), DateTimeKind.UTC))
+
+
+@member("new DateTime(long ticks)", "new DateTime(long ticks, DateTimeKind kind)")
+def from_ticks(ticks: int, kind: int = DateTimeKind.UNSPECIFIED) -> DateTime:
+    if not 0 <= ticks <= MAX_TICKS:
+        raise out_of_range("the result is outside the years 1 to 9999")
+    return DateTime(ticks, _checked_kind(kind))
+
+
+@native(from_ticks)
+def _(ticks: Operand, kind: Operand | None = None) -> Term | None:
+    return _native_kind(native_in_range(ticks), kind)
+
+
+def _checked_kind(kind: int) -> int:
+    if not DateTimeKind.UNSPECIFIED <= kind <= DateTimeKind.LOCAL:
+        raise bad_argument(f"{kind} is not a DateTimeKind")
+    return kind
+
+
+def _native_kind(ticks: Term, kind: Operand | None) -> Term | None:
+    if kind is None:
+        return ticks
+    return native_with_kind(ticks, kind.constant) if kind.is_constant and kind.constant in list(DateTimeKind) else None
+
+
+@member(f"new DateTime({DAY})", f"new DateTime({SECOND})", f"new DateTime({MILLISECOND})")
+def from_parts(
+    year: int, month: int, day: int, hour: int = 0, minute: int = 0, second: int = 0, millisecond: int = 0
+) -> DateTime:
+    if (ticks := ticks_at(year, month, day, hour, minute, second)) is not None:
+        return DateTime(ticks + _checked_millisecond(millisecond) * TICKS_PER_MILLISECOND)
+    if ticks_at(year, month, day) is None:
+        raise out_of_range(f"there is no day {day} of month {month} in the year {year}")
+    raise out_of_range(f"{hour}:{minute:02}:{second:02} is not a time of day")
+
+
+def _checked_millisecond(millisecond: int) -> int:
+    if not 0 <= millisecond < 1000:
+        raise out_of_range(f"a millisecond is from 0 to 999, not {millisecond}")
+    return millisecond
+
+
+@native(from_parts)
+def _native_from_parts(year: Operand, month: Operand, day: Operand, *clock: Operand) -> Term:
+    first = dates.date_from_parts(year, month, 1)
+    ticks = native_ticks(first) + cast(day - 1, LONG) * TICKS_PER_DAY
+    tests = [year.between(1, 9999), month.between(1, 12)]
+    for part, (unit, limit) in zip(clock, _CLOCK, strict=False):
+        ticks += cast(part, LONG) * unit
+        tests.append(part.between(0, limit - 1))
+    return when(all_of(*tests), when(day.between(1, dates.day_of(dates.last_day(first))), ticks))
+
+
+@member(f"new DateTime({SECOND}, DateTimeKind kind)", f"new DateTime({MILLISECOND}, DateTimeKind kind)")
+def _from_parts_and_kind(*arguments: int) -> DateTime:
+    *parts, kind = arguments
+    for millisecond in parts[6:]:
+        _checked_millisecond(millisecond)
+    return DateTime(kind=_checked_kind(kind), ticks=from_parts(*parts).ticks)
+
+
+@native(_from_parts_and_kind)
+def _(*arguments: Operand) -> Term | None:
+    return _native_kind(_native_from_parts(*arguments[:-1]), arguments[-1])
+
+
+declare(
+    *(f"new DateTime({parts}, Calendar calendar)" for parts in (DAY, SECOND, MILLISECOND)),
+    body=lambda *arguments: from_parts(*arguments[:-1]),
+)
+declare(
+    f"new DateTime({MILLISECOND}, Calendar calendar, DateTimeKind kind)",
+    body=lambda *arguments: _from_parts_and_kind(*arguments[:-2], arguments[-1]),
+)
+
+
+@member("static DateTime DateTime.SpecifyKind(DateTime value, DateTimeKind kind)")
+def with_kind(value: DateTime, kind: int) -> DateTime:
+    return DateTime(value.ticks, _checked_kind(kind))
+
+
+@native(with_kind)
+def _(value: Operand, kind: Operand) -> Term | None:
+    return _native_kind(ticks_of(value), kind)
+
+
+for _name, _kind in (("ToUniversalTime", DateTimeKind.UTC), ("ToLocalTime", DateTimeKind.LOCAL)):
+    declare(
+        f"DateTime DateTime.{_name}()",
+        body=partial(with_kind, kind=_kind),
+        native=lambda value, kind=_kind: native_with_kind(ticks_of(value), kind),
+    )
+
+
+def _clock_part(unit: int, limit: int) -> tuple[Callable[[int], int], Callable[[Term], Term]]:
+    return lambda ticks: ticks // unit % limit, lambda value: ticks_of(value) // unit % limit
+
+
+PARTS: dict[str, tuple[Callable[[int], int], Callable[[Term], Term]]] = {
+    "int Year": (lambda ticks: date_of(ticks).year, lambda value: dates.year_of(native_date(value))),
+    "int Month": (lambda ticks: date_of(ticks).month, lambda value: dates.month_of(native_date(value))),
+    "int Day": (lambda ticks: date_of(ticks).day, lambda value: dates.day_of(native_date(value))),
+    "int DayOfYear": (
+        lambda ticks: date_of(ticks).timetuple().tm_yday,
+        lambda value: dates.day_of_year(native_date(value)),
+    ),
+    "DayOfWeek DayOfWeek": (weekday_of, lambda value: (ticks_of(value) // TICKS_PER_DAY + 1) % 7),
+    "int Hour": _clock_part(TICKS_PER_HOUR, 24),
+    "int Minute": _clock_part(TICKS_PER_MINUTE, 60),
+    "int Second": _clock_part(TICKS_PER_SECOND, 60),
+    "int Millisecond": _clock_part(TICKS_PER_MILLISECOND, 1000),
+    "TimeSpan TimeOfDay": (lambda ticks: ticks % TICKS_PER_DAY, lambda value: ticks_of(value) % TICKS_PER_DAY),
+    "long Ticks": (int, ticks_of),
+}
+"""Each property's type and name, its value for given ticks, and its native form."""
+
+for _property, (_part, _form) in PARTS.items():
+    declare(_property.replace(" ", " DateTime."), body=lambda value, part=_part: part(value.ticks), native=_form)
+
+declare("DateTimeKind DateTime.Kind", body=lambda value: int(value.kind), native=lambda value: value >> 62 & 3)
+declare("bool DateTime.IsDaylightSavingTime()", body=lambda value: False)
+declare("int DateTime.GetHashCode()", body=lambda value: folded_hash(value.ticks))
+declare("static bool DateTime.Equals(DateTime t1, DateTime t2)", body=DateTime.__eq__, native=native_equal)
+declare(
+    "static int DateTime.Compare(DateTime t1, DateTime t2)",
+    body=compare,
+    native=lambda t1, t2: choose([(ticks_of(t1) < ticks_of(t2), -1), (ticks_of(t1) > ticks_of(t2), 1)], 0),
+)
+
+
+@member("DateTime DateTime.Date")
+def midnight(value: DateTime) -> DateTime:
+    return DateTime(value.ticks - value.ticks % TICKS_PER_DAY, value.kind)
+
+
+@native(midnight)
+def _(value: Operand) -> Term:
+    return value - ticks_of(value) % TICKS_PER_DAY
+
+
+declare("static DateTime DateTime.Today", body=lambda: midnight(DateTime(current_ticks(), DateTimeKind.LOCAL)))
+
+
+@member("static bool DateTime.IsLeapYear(int year)")
+def is_leap_year(year: int) -> bool:
+    if not 1 <= year <= 9999:
+        raise out_of_range(f"a year is from 1 to 9999, not {year}")
+    return is_leap(year)
+
+
+@member("static int DateTime.DaysInMonth(int year, int month)")
+def days_in_month(year: int, month: int) -> int:
+    if ticks_at(year, month, 1) is None:
+        raise out_of_range(f"there is no month {month} in the year {year}")
+    return month_length(year, month)
+
+
+@native(days_in_month)
+def _(year: Operand, month: Operand) -> Term:
+    exists = all_of(year.between(1, 9999), month.between(1, 12))
+    return when(exists, dates.day_of(dates.last_day(dates.date_from_parts(year, month, 1))))
+
+
+declare("long DateTime.ToBinary()", body=lambda value: value.packed, native=lambda value: value)
+
+
+@member("static DateTime DateTime.FromBinary(long dateData)")
+def _from_binary(data: int) -> DateTime:
+    ticks = data & TICKS_MASK
+    if data < 0 and ticks > TICKS_MASK + 1 - TICKS_PER_DAY:
+        # A local time whose UTC came before the first day.
+        ticks += TICKS_PER_DAY - TICKS_MASK - 1
+    if ticks > MAX_TICKS:
+        raise bad_argument(f"{data} is not the binary form of a DateTime")
+    return DateTime(ticks, DateTimeKind.LOCAL if data < 0 else data >> 62)
+
+
+@member("long DateTime.ToFileTime()", "long DateTime.ToFileTimeUtc()")
+def to_file_time(value: DateTime) -> int:
+    if value.ticks < _FILE_TIME_START:
+        raise out_of_range("file times start in the year 1601")
+    return value.ticks - _FILE_TIME_START
+
+
+@member("static DateTime DateTime.FromFileTime(long fileTime)")
+def from_file_time(file_time: int, kind: int = DateTimeKind.LOCAL) -> DateTime:
+    if file_time < 0:
+        raise out_of_range(f"a file time cannot be negative, as {file_time} is")
+    return from_ticks(file_time + _FILE_TIME_START, kind)
+
+
+declare("static DateTime DateTime.FromFileTimeUtc(long fileTime)", body=partial(from_file_time, kind=DateTimeKind.UTC))
+
+
+@member("double DateTime.ToOADate()")
+def _to_automation_date(value: DateTime) -> float:
+    # A time with no date is one on day zero.
+    ticks = value.ticks + _AUTOMATION_START if value.ticks < TICKS_PER_DAY else value.ticks
+    if ticks < _EARLIEST_AUTOMATION:
+        raise DotNetError("OverflowException", "OLE Automation dates start in the year 100")
+    days, time = divmod(quotient(ticks - _AUTOMATION_START, TICKS_PER_MILLISECOND), _MILLISECONDS_PER_DAY)
+    # Before day zero the days count backward, but the fraction still counts forward.
+    return (days * _MILLISECONDS_PER_DAY + (time if days >= 0 else -time)) / _MILLISECONDS_PER_DAY
+
+
+@member("static DateTime DateTime.FromOADate(double d)")
+def _from_automation_date(days: float) -> DateTime:
+    if -657_435 < days < 2_958_466:
+        milliseconds = int(whole_milliseconds(days, TICKS_PER_DAY))
+        if milliseconds < 0:
+            milliseconds += 2 * (-milliseconds % _MILLISECONDS_PER_DAY)
+        if (ticks := _AUTOMATION_START + milliseconds * TICKS_PER_MILLISECOND) <= MAX_TICKS:
+            return DateTime(ticks)
+    raise bad_argument(f"{days} is not an OLE Automation date")

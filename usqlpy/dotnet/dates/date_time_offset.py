@@ -1,0 +1,267 @@
+"""DateTimeOffset, whose values exist only in Python."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from usqlpy.dotnet.comparisons import compare, declare_equality, declare_ordering
+from usqlpy.dotnet.culture import Culture, culture_of
+from usqlpy.dotnet.dates.date_arithmetic import ADD_UNITS, add_months, add_ticks, add_years
+from usqlpy.dotnet.dates.date_text import try_reading
+from usqlpy.dotnet.dates.date_time import (
+    MILLISECOND,
+    PARTS,
+    SECOND,
+    from_file_time,
+    from_parts,
+    from_ticks,
+    midnight,
+    to_file_time,
+)
+from usqlpy.dotnet.dates.exact import read_exact
+from usqlpy.dotnet.dates.formatting import format_date_time
+from usqlpy.dotnet.dates.parsing import not_a_date, read_date
+from usqlpy.dotnet.dates.patterns import STANDARD
+from usqlpy.dotnet.dates.readings import (
+    ADJUST_TO_UNIVERSAL,
+    NO_CURRENT_DATE_DEFAULT,
+    ROUNDTRIP_KIND,
+    Mismatch,
+    Reading,
+    check_styles,
+    checked_offset,
+)
+from usqlpy.dotnet.dates.ticks import LARGEST_OFFSET, TICKS_PER_MINUTE, UNITS, current_ticks, folded_hash
+from usqlpy.dotnet.declare import constant, declare, declare_struct, member
+from usqlpy.runtime.exceptions import bad_argument, bad_format, out_of_range
+from usqlpy.runtime.values import MAX_TICKS, UNIX_EPOCH_TICKS, DateTime, DateTimeKind, Out
+
+_PROVIDER = "IFormatProvider? formatProvider"
+_RESULT = "out DateTimeOffset result"
+_UNIVERSAL = '"U" is not a format of DateTimeOffset'
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class DateTimeOffset:
+    """An instant, in UTC, and how many ticks its clock is ahead of that. Only the instant is compared."""
+
+    utc_ticks: int
+    offset: int = field(default=0, compare=False)
+
+    @property
+    def clock(self) -> DateTime:
+        return DateTime(self.utc_ticks + self.offset)
+
+
+declare_struct("System.DateTimeOffset")
+declare_equality("DateTimeOffset")
+declare_ordering("DateTimeOffset")
+constant("static DateTimeOffset DateTimeOffset.MinValue", DateTimeOffset(0))
+constant("static DateTimeOffset DateTimeOffset.MaxValue", DateTimeOffset(MAX_TICKS))
+declare(
+    "static DateTimeOffset DateTimeOffset.Now",
+    "static DateTimeOffset DateTimeOffset.UtcNow",
+    body=lambda: DateTimeOffset(current_ticks()),
+)
+
+
+@member(
+    "new DateTimeOffset(DateTime dateTime)",
+    "new DateTimeOffset(DateTime dateTime, TimeSpan offset)",
+    "implicit operator DateTimeOffset(DateTime dateTime)",
+)
+def _from_clock(clock: DateTime, offset: int = 0) -> DateTimeOffset:
+    if offset and clock.kind != DateTimeKind.UNSPECIFIED:
+        raise bad_argument("a DateTime of kind Utc or Local can only have the offset zero")
+    return DateTimeOffset(from_ticks(clock.ticks - _checked(offset)).ticks, offset)
+
+
+def _checked(offset: int) -> int:
+    if offset % TICKS_PER_MINUTE:
+        raise bad_argument("an offset is a whole number of minutes")
+    if abs(offset) > LARGEST_OFFSET:
+        raise out_of_range("an offset is at most 14 hours")
+    return offset
+
+
+@member("new DateTimeOffset(long ticks, TimeSpan offset)")
+def _from_ticks(ticks: int, offset: int) -> DateTimeOffset:
+    return _from_clock(offset=_checked(offset), clock=from_ticks(ticks))
+
+
+@member(f"new DateTimeOffset({SECOND}, TimeSpan offset)", f"new DateTimeOffset({MILLISECOND}, TimeSpan offset)")
+def _from_parts(*arguments: int) -> DateTimeOffset:
+    return _from_clock(offset=_checked(arguments[-1]), clock=from_parts(*arguments[:-1]))
+
+
+declare(
+    f"new DateTimeOffset({MILLISECOND}, Calendar calendar, TimeSpan offset)",
+    body=lambda *arguments: _from_parts(*arguments[:-2], arguments[-1]),
+)
+
+for _property, (_part, _) in PARTS.items():
+    declare(_property.replace(" ", " DateTimeOffset."), body=lambda value, part=_part: part(value.clock.ticks))
+
+_MEMBERS: dict[str, Callable[..., Any]] = {
+    "DateTime DateTime": lambda value: value.clock,
+    "DateTime Date": lambda value: midnight(value.clock),
+    "DateTime UtcDateTime": lambda value: DateTime(value.utc_ticks, DateTimeKind.UTC),
+    "DateTime LocalDateTime": lambda value: DateTime(value.utc_ticks, DateTimeKind.LOCAL),
+    "TimeSpan Offset": lambda value: value.offset,
+    "long UtcTicks": lambda value: value.utc_ticks,
+    "long ToFileTime()": lambda value: to_file_time(DateTime(value.utc_ticks)),
+    "int GetHashCode()": lambda value: folded_hash(value.utc_ticks),
+    "bool EqualsExact(DateTimeOffset other)": lambda value, other: value == other and value.offset == other.offset,
+    "DateTimeOffset ToLocalTime()": lambda value: DateTimeOffset(value.utc_ticks),
+    "DateTimeOffset ToUniversalTime()": lambda value: DateTimeOffset(value.utc_ticks),
+    "DateTimeOffset ToOffset(TimeSpan offset)": lambda value, offset: _from_clock(
+        from_ticks(value.utc_ticks + offset), offset
+    ),
+}
+for _signature, _body in _MEMBERS.items():
+    declare(_signature.replace(" ", " DateTimeOffset.", 1), body=_body)
+
+declare("static int DateTimeOffset.Compare(DateTimeOffset first, DateTimeOffset second)", body=compare)
+declare("static bool DateTimeOffset.Equals(DateTimeOffset first, DateTimeOffset second)", body=DateTimeOffset.__eq__)
+declare(
+    "static DateTimeOffset DateTimeOffset.FromFileTime(long fileTime)",
+    body=lambda file_time: _from_clock(from_file_time(file_time)),
+)
+
+for _name in ("Seconds", "Milliseconds"):
+    declare(
+        f"static DateTimeOffset DateTimeOffset.FromUnixTime{_name}(long {_name.lower()})",
+        body=lambda count, unit=UNITS[_name]: _from_clock(from_ticks(UNIX_EPOCH_TICKS + count * unit)),
+    )
+    declare(
+        f"long DateTimeOffset.ToUnixTime{_name}()",
+        body=lambda value, unit=UNITS[_name]: (value.utc_ticks - UNIX_EPOCH_TICKS) // unit,
+    )
+
+
+def _move(add: Callable[[DateTime, Any], DateTime], value: DateTimeOffset, amount: float) -> DateTimeOffset:
+    return _from_clock(add(value.clock, amount), value.offset)
+
+
+for _name, _add in ADD_UNITS.items():
+    declare(f"DateTimeOffset DateTimeOffset.Add{_name}(double {_name.lower()})", body=partial(_move, _add))
+declare("DateTimeOffset DateTimeOffset.AddMonths(int months)", body=partial(_move, add_months))
+declare("DateTimeOffset DateTimeOffset.AddYears(int years)", body=partial(_move, add_years))
+declare(
+    "DateTimeOffset DateTimeOffset.AddTicks(long ticks)",
+    "DateTimeOffset DateTimeOffset.Add(TimeSpan timeSpan)",
+    "DateTimeOffset operator +(DateTimeOffset dateTimeOffset, TimeSpan timeSpan)",
+    body=partial(_move, add_ticks),
+)
+declare(
+    "DateTimeOffset DateTimeOffset.Subtract(TimeSpan value)",
+    "DateTimeOffset operator -(DateTimeOffset dateTimeOffset, TimeSpan timeSpan)",
+    body=lambda value, ticks: _move(add_ticks, value, -ticks),
+)
+declare(
+    "TimeSpan DateTimeOffset.Subtract(DateTimeOffset value)",
+    "TimeSpan operator -(DateTimeOffset left, DateTimeOffset right)",
+    body=lambda later, earlier: later.utc_ticks - earlier.utc_ticks,
+)
+
+
+@member(
+    "string DateTimeOffset.ToString()",
+    "string DateTimeOffset.ToString(string? format)",
+    f"string DateTimeOffset.ToString(string? format, {_PROVIDER})",
+)
+def _to_string(value: DateTimeOffset, format: str | None = None, provider: Culture | None = None) -> str:
+    culture = culture_of(provider)
+    if format == "U":
+        raise bad_format(_UNIVERSAL)
+    if format in ("r", "R", "u"):
+        value = DateTimeOffset(value.utc_ticks)
+    return format_date_time(value.clock, format or f"{STANDARD[culture]['G']} zzz", culture, value.offset)
+
+
+declare(f"string DateTimeOffset.ToString({_PROVIDER})", body=lambda value, provider: _to_string(value, None, provider))
+
+
+def _check_styles(styles: int) -> None:
+    check_styles(styles & ~ROUNDTRIP_KIND)
+    if styles & NO_CURRENT_DATE_DEFAULT:
+        raise bad_argument("a DateTimeOffset cannot be read with NoCurrentDateDefault")
+
+
+def _finish(reading: Reading, styles: int) -> DateTimeOffset:
+    if reading.lacks_year and reading.offset is not None:
+        raise Mismatch("with an offset, it needs a year")
+    offset = checked_offset(reading)
+    if not 0 <= reading.ticks - offset <= MAX_TICKS:
+        raise Mismatch("in UTC it is outside the years 1 to 9999")
+    return DateTimeOffset(reading.ticks - offset, 0 if styles & ADJUST_TO_UNIVERSAL else offset)
+
+
+def _read(text: str, provider: Culture | None, styles: int) -> DateTimeOffset:
+    return _finish(read_date(text, culture_of(provider), styles), styles)
+
+
+def _read_exact(
+    text: str, formats: str | Iterable[str | None], provider: Culture | None, styles: int
+) -> DateTimeOffset:
+    if formats == "U":
+        raise Mismatch(_UNIVERSAL)
+    usable = formats if isinstance(formats, str) else [format for format in formats if format != "U"]
+    return read_exact(text, usable, culture_of(provider), styles, _finish)
+
+
+@member(
+    "static DateTimeOffset DateTimeOffset.Parse(string input)",
+    f"static DateTimeOffset DateTimeOffset.Parse(string input, {_PROVIDER})",
+    f"static DateTimeOffset DateTimeOffset.Parse(string input, {_PROVIDER}, DateTimeStyles styles)",
+)
+def _parse(text: str, provider: Culture | None = None, styles: int = 0) -> DateTimeOffset:
+    _check_styles(styles)
+    try:
+        return _read(text, provider, styles)
+    except Mismatch as mismatch:
+        raise not_a_date(text, mismatch) from None
+
+
+@member(
+    f"static DateTimeOffset DateTimeOffset.ParseExact(string input, string format, {_PROVIDER})",
+    f"static DateTimeOffset DateTimeOffset.ParseExact(string input, string format, {_PROVIDER}, DateTimeStyles styles)",
+    "static DateTimeOffset DateTimeOffset.ParseExact"
+    f"(string input, string[] formats, {_PROVIDER}, DateTimeStyles styles)",
+)
+def _parse_exact(
+    text: str, formats: str | Iterable[str | None], provider: Culture | None, styles: int = 0
+) -> DateTimeOffset:
+    _check_styles(styles)
+    try:
+        return _read_exact(text, formats, provider, styles)
+    except Mismatch as mismatch:
+        raise not_a_date(text, mismatch) from None
+
+
+@member(f"static bool DateTimeOffset.TryParse(string? input, {_PROVIDER}, DateTimeStyles styles, {_RESULT})")
+def _try_parse(text: str, provider: Culture | None, styles: int, result: Out) -> bool:
+    _check_styles(styles)
+    return try_reading(partial(_read, text, provider, styles), [text], result, DateTimeOffset(0))
+
+
+declare(
+    f"static bool DateTimeOffset.TryParse(string? input, {_RESULT})",
+    body=lambda text, result: _try_parse(text, None, 0, result),
+)
+
+
+@member(
+    *(
+        "static bool DateTimeOffset.TryParseExact"
+        f"(string? input, {formats}, {_PROVIDER}, DateTimeStyles styles, {_RESULT})"
+        for formats in ("string? format", "string[]? formats")
+    )
+)
+def _try_parse_exact(
+    text: str, formats: str | Iterable[str | None], provider: Culture | None, styles: int, result: Out
+) -> bool:
+    _check_styles(styles)
+    read = partial(_read_exact, text, formats, provider, styles)
+    return try_reading(read, [text, formats], result, DateTimeOffset(0))

@@ -1,0 +1,227 @@
+"""The members that turn a TimeSpan into text, and text into a TimeSpan."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache, partial
+
+from usqlpy.diagnostics import shown
+from usqlpy.dotnet.culture import Culture
+from usqlpy.dotnet.dates.date_text import try_reading
+from usqlpy.dotnet.dates.formatting import decimals
+from usqlpy.dotnet.dates.patterns import FRACTION_DIGITS, Field, Text, malformed, pieces, printed_pieces
+from usqlpy.dotnet.dates.readings import Mismatch
+from usqlpy.dotnet.dates.ticks import TICKS_PER_HOUR, TICKS_PER_MINUTE
+from usqlpy.dotnet.dates.time_span import RANGE
+from usqlpy.dotnet.declare import declare, member
+from usqlpy.dotnet.text.guards import WHITE_SPACE
+from usqlpy.runtime.exceptions import DotNetError, bad_argument, bad_format
+from usqlpy.runtime.values import TICKS_PER_DAY, TICKS_PER_SECOND, Out
+
+_PROVIDER = "IFormatProvider? formatProvider"
+_UNITS = {"d": TICKS_PER_DAY, "h": TICKS_PER_HOUR, "m": TICKS_PER_MINUTE, "s": TICKS_PER_SECOND}
+_LIMITS = {"d": RANGE[-1] // TICKS_PER_DAY + 1, "h": 24, "m": 60, "s": 60}
+_WIDEST = {"d": 8, "h": 2, "m": 2, "s": 2, "f": FRACTION_DIGITS, "F": FRACTION_DIGITS, "%": 1}
+_LONGEST_NUMBER = 10
+
+# What text may look like, with a letter for each number. Where two shapes are alike, the first that fits is taken.
+_FULL_SHAPES = ("d:h:m:s.f",)
+_GENERAL_SHAPES = ("d", "h:m", "h:m:s", "d:h:m", "h:m:.f", "h:m:s.f", "d:h:m:s", "d:h:m:.f", *_FULL_SHAPES)
+_ALL_SHAPES = ("d.h:m", "d.h:m:s", "d.h:m:.f", "d.h:m:s.f", *_GENERAL_SHAPES)
+_CONSTANT_SHAPE = (
+    r"[ \t]*(?P<sign>-?)(?:(?P<d>[0-9]+)(?:\.(?=[0-9]+:)|(?![0-9:.])))?"
+    r"(?:(?P<h>[0-9]+):(?P<m>[0-9]+)(?::(?:(?P<s>[0-9]+)|(?=\.))(?:\.(?P<f>[0-9]{0,7}))?)?)?[ \t]*"
+)
+
+
+class _TooLarge(Mismatch):
+    """The text has the shape of a TimeSpan, but a part of it is out of range."""
+
+
+@member(
+    "string TimeSpan.ToString()",
+    "string TimeSpan.ToString(string? format)",
+    f"string TimeSpan.ToString(string? format, {_PROVIDER})",
+)
+def _to_string(ticks: int, format: str | None = None, provider: Culture | None = None) -> str:
+    size = abs(ticks)
+    if format and len(format) > 1:
+        return "".join([_printed(piece, size) for piece in _checked_pieces(format, is_printed=True)])
+    days, hours, minutes, seconds = (size // unit % _LIMITS[letter] for letter, unit in _UNITS.items())
+    sign, rest, fraction = "-" * (ticks < 0), f"{minutes:02}:{seconds:02}", f".{decimals(size, FRACTION_DIGITS)}"
+    if format == "G":
+        return f"{sign}{days}:{hours:02}:{rest}{fraction}"
+    if format == "g":
+        return f"{sign}{f'{days}:' if days else ''}{hours}:{rest}{fraction.rstrip('0').rstrip('.')}"
+    if format and format not in "ctT":
+        raise _not_standard(format)
+    return f"{sign}{f'{days}.' if days else ''}{hours:02}:{rest}{fraction if size % TICKS_PER_SECOND else ''}"
+
+
+def _printed(piece: Field | Text, size: int) -> str:
+    if isinstance(piece, Text):
+        return piece.text
+    letter, width = piece
+    if letter in "fF":
+        return decimals(size, width).rstrip("0" if letter == "F" else "")
+    return str(size // _UNITS[letter] % _LIMITS[letter]).zfill(width)
+
+
+def _not_standard(format: str) -> DotNetError:
+    cure = f"write {shown('%' + format)} for a custom format of one letter"
+    return bad_format(f"{shown(format)} is not a standard TimeSpan format", cure)
+
+
+@lru_cache(256)
+def _checked_pieces(format: str, is_printed: bool) -> Sequence[Field | Text]:
+    found = list((printed_pieces if is_printed else pieces)(format, "dhmsfF"))
+    for piece in found:
+        if isinstance(piece, Field) and piece.width > _WIDEST[piece.letter]:
+            raise malformed(format, f"`{piece.letter}` is repeated too often")
+        if isinstance(piece, Text) and not (piece.is_quoted or piece.is_escaped):
+            error = malformed(format, f"{shown(piece.text)} means nothing in a TimeSpan format")
+            error.help = 'hours are `hh`, and other text needs quotes or a backslash, as in @"hh\\:mm"'
+            raise error
+    return [piece for piece in found if piece != Field("%", 1)]
+
+
+def _ticks(parts: Mapping[str, str | None], is_negative: bool) -> int:
+    ticks = 0
+    for letter, unit in _UNITS.items():
+        digits = (parts.get(letter) or "").lstrip("0")[:_LONGEST_NUMBER]
+        if (count := int(digits or 0)) >= _LIMITS[letter]:
+            raise _TooLarge
+        ticks += count * unit
+    ticks += _fraction(parts.get("f") or "")
+    if (ticks := -ticks if is_negative else ticks) not in RANGE:
+        raise _TooLarge
+    return ticks
+
+
+def _fraction(digits: str) -> int:
+    significant = digits.lstrip("0")
+    if len(digits) <= FRACTION_DIGITS:
+        return int(digits.ljust(FRACTION_DIGITS, "0"))
+    # .NET lets an eighth digit through after a leading zero, and then counts it as ticks.
+    if len(digits) > FRACTION_DIGITS + 1 or significant == digits or not significant.strip("9" * (digits[1] == "0")):
+        raise _TooLarge
+    return int(significant)
+
+
+def _read(text: str, shapes: Sequence[str] = _ALL_SHAPES) -> int:
+    text = text.strip(WHITE_SPACE)
+    numbers = re.findall("[0-9]+", text)
+    if any(len(number.lstrip("0")) > _LONGEST_NUMBER for number in numbers):
+        raise _TooLarge
+    written = re.split("[0-9]+", text.removeprefix("-"))
+    failure = Mismatch()
+    for shape in shapes:
+        if re.split("[a-z]", shape) == written:
+            try:
+                return _ticks(dict(zip(filter(str.isalpha, shape), numbers, strict=True)), text[0] == "-")
+            except _TooLarge as too_large:
+                failure = too_large
+    raise failure
+
+
+def _read_by_format(text: str, format: str, is_negative: bool) -> int:
+    if format in ("g", "G"):
+        return _read(text, _GENERAL_SHAPES if format == "g" else _FULL_SHAPES)
+    if format in ("c", "t", "T"):
+        if not (found := re.fullmatch(_CONSTANT_SHAPE, text)) or not (found["d"] or found["h"]):
+            raise Mismatch
+        return _ticks(found.groupdict(), bool(found["sign"]))
+    if not (found := _compiled(format).fullmatch(text)):
+        raise Mismatch(f"it does not have the format {shown(format)}")
+    return _ticks(found.groupdict(), is_negative)
+
+
+@lru_cache(256)
+def _compiled(format: str) -> re.Pattern[str]:
+    if len(format) < 2:
+        raise Mismatch(_not_standard(format).message)
+    try:
+        found = _checked_pieces(format, is_printed=False)
+    except DotNetError as error:
+        raise Mismatch(error.message) from None
+    letters = [piece.letter.lower() for piece in found if isinstance(piece, Field)]
+    if len(set(letters)) < len(letters):
+        raise Mismatch(f"the format {shown(format)} names a part twice")
+    return re.compile("".join(map(_piece_pattern, found)))
+
+
+def _piece_pattern(piece: Field | Text) -> str:
+    if isinstance(piece, Text):
+        return re.escape(piece.text)
+    letter, width = piece
+    most = _WIDEST[letter] if width == 1 and letter in _UNITS else width
+    return f"(?P<{letter.lower()}>[0-9]{{{0 if letter == 'F' else width},{most}}}+)"
+
+
+def _read_exact(text: str, formats: str | Iterable[str | None], styles: int) -> int:
+    if isinstance(formats, str):
+        return _read_by_format(text, formats, bool(styles))
+    for format in formats if text else ():
+        if not format:
+            raise Mismatch("one of the formats is null or empty")
+        try:
+            return _read_by_format(text, format, bool(styles))
+        except Mismatch:
+            continue
+    raise Mismatch("it has none of the formats")
+
+
+def _failure(text: str, mismatch: Mismatch) -> DotNetError:
+    if isinstance(mismatch, _TooLarge):
+        cure = "hours go up to 23, minutes and seconds up to 59, and a second has at most 7 decimals"
+        return DotNetError("OverflowException", f"a part of {shown(text)} is too large for a TimeSpan", cure)
+    return bad_format(": ".join([f"{shown(text)} is not a valid TimeSpan", *mismatch.args]))
+
+
+def _check_styles(styles: int) -> None:
+    if styles not in (0, 1):
+        raise bad_argument(f"{styles} is not a TimeSpanStyles value")
+
+
+@member("static TimeSpan TimeSpan.Parse(string s)", f"static TimeSpan TimeSpan.Parse(string input, {_PROVIDER})")
+def _parse(text: str, provider: Culture | None = None) -> int:
+    try:
+        return _read(text)
+    except Mismatch as mismatch:
+        raise _failure(text, mismatch) from None
+
+
+@member(
+    *(
+        f"static TimeSpan TimeSpan.ParseExact(string input, {formats}, {_PROVIDER}{styles})"
+        for formats in ("string format", "string[] formats")
+        for styles in ("", ", TimeSpanStyles styles")
+    )
+)
+def _parse_exact(text: str, formats: str | Iterable[str | None], provider: Culture | None, styles: int = 0) -> int:
+    _check_styles(styles)
+    try:
+        return _read_exact(text, formats, styles)
+    except Mismatch as mismatch:
+        raise _failure(text, mismatch) from None
+
+
+def _try_parse_exact(
+    text: str, formats: str | Iterable[str | None], provider: Culture | None, styles: int, result: Out
+) -> bool:
+    _check_styles(styles)
+    return try_reading(partial(_read_exact, text, formats, styles), [text, formats], result, 0)
+
+
+declare(
+    "static bool TimeSpan.TryParse(string? s, out TimeSpan result)",
+    f"static bool TimeSpan.TryParse(string? input, {_PROVIDER}, out TimeSpan result)",
+    body=lambda text, *rest: try_reading(partial(_read, text), [text], rest[-1], 0),
+)
+
+for _formats in ("string? format", "string[]? formats"):
+    _start = f"static bool TimeSpan.TryParseExact(string? input, {_formats}, {_PROVIDER}"
+    declare(f"{_start}, TimeSpanStyles styles, out TimeSpan result)", body=_try_parse_exact)
+    declare(
+        f"{_start}, out TimeSpan result)",
+        body=lambda text, formats, provider, result: _try_parse_exact(text, formats, provider, 0, result),
+    )
