@@ -1,0 +1,13 @@
+"""The JSON classes of Microsoft.Analytics.Samples.Formats, which need no assembly here.
+
+`events` turns a file into parser events, `records` finds the rows in them by a path from `paths`, and `convert` gives
+each value its column's type. `native` says the same in SQL for ordinary input.
+
+A parsed value is a dict, list, str, bool, None or int, and a Decimal or float if it has a point or an exponent.
+"""
+
+NAMESPACE = "Microsoft.Analytics.Samples.Formats.Json"
+
+MAX_DEPTH = 200
+MAX_RECORD_BYTES = 128 * 2**20
+MAX_DIGITS = 1000

@@ -1,0 +1,173 @@
+"""Read a file of JSON values as a stream of events, knowing at each one its line."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from decimal import InvalidOperation
+from typing import Any
+
+from usqlpy.diagnostics import Code, UsqlError, fault, shown
+from usqlpy.formats.interface import Input
+from usqlpy.formats.json import MAX_DEPTH, MAX_DIGITS, MAX_RECORD_BYTES
+from usqlpy.formats.json.text import mend_surrogates
+
+Event = tuple[str, Any]
+
+_BLOCK = 2**18
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_ESCAPES_AND_DIGITS = "\\u0123456789abcdefABCDEF"
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+_TOO_MANY_DIGITS = re.compile(rb"(?<!\d)\d{%d,}" % (MAX_DIGITS + 1))
+_STRICT = "names and strings take double quotes, and JSON has no comments, trailing commas or NaN"
+
+
+class Events:
+    """The events of ijson's `basic_parse`, for any number of top-level values."""
+
+    def __init__(self, input: Input) -> None:
+        self._input = input
+        self.line = 1
+        """The line of the latest event."""
+        self._bytes_read = 0
+        self._held_since = 0
+        self._is_holding = False
+        self._has_long_digits = False
+        self._events = self._parse()
+
+    def __iter__(self) -> Iterator[Event]:
+        return self._events
+
+    def next(self) -> Event:
+        """The next event inside an array or object."""
+        return next(self._events)
+
+    def value(self, first: Event, depth: int) -> Any:
+        """The whole value that starts with `first`, inside `depth` arrays and objects."""
+        kind, value = first
+        if kind != "start_map" and kind != "start_array":
+            return value
+        self._is_holding, self._held_since = True, self._bytes_read
+        self.check_depth(depth + 1)
+        current: Any = {} if kind == "start_map" else []
+        parents: list[tuple[Any, str | None]] = []
+        key = None
+        for kind, value in self._events:
+            if kind == "map_key":
+                key = value
+                continue
+            if value is None and kind != "null":
+                if kind == "start_map" or kind == "start_array":
+                    parents.append((current, key))
+                    self.check_depth(depth + 1 + len(parents))
+                    current, key = {} if kind == "start_map" else [], None
+                    continue
+                if not parents:
+                    break
+                value = current
+                current, key = parents.pop()
+            if key is None:
+                current.append(value)
+            else:
+                current[key] = value
+        self._is_holding = False
+        return current
+
+    def skip(self, first: Event, depth: int) -> None:
+        """Pass over the value that starts with `first`."""
+        kind, level = first[0], depth
+        while True:
+            if kind == "start_map" or kind == "start_array":
+                self.check_depth(level := level + 1)
+            elif kind == "end_map" or kind == "end_array":
+                level -= 1
+            if level == depth:
+                return
+            kind = next(self._events)[0]
+
+    def check_depth(self, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            raise self.fault(Code.DATA_LIMIT, f"arrays and objects nest deeper than the limit of {MAX_DEPTH}")
+
+    def fault(self, code: Code, problem: str, help: str = "", line: int | None = None) -> UsqlError:
+        return fault(code, f"{self._input.name}, line {line or self.line}: {problem}", help=help)
+
+    def _parse(self) -> Iterator[Event]:
+        import ijson
+
+        found = ijson.sendable_list()
+        parser = ijson.basic_parse_coro(found, multiple_values=True)
+        piece, is_blank = b"", True
+        try:
+            for block in self._blocks():
+                # The parser does not say where it is, so it is given a line at a time.
+                for piece in block.splitlines(keepends=True):
+                    parser.send(piece)
+                    if found:
+                        is_blank = False
+                        if not self._is_holding:
+                            self._held_since = self._bytes_read
+                        yield from found
+                        found.clear()
+                    self.line += piece[-1] == 10
+        except ijson.JSONError:
+            raise self._not_json(piece) from None
+        except InvalidOperation:
+            raise self.fault(Code.BAD_VALUE, "a number's exponent is too large") from None
+        self.line -= piece.endswith(b"\n")
+        try:
+            # Without a last line end, the parser overlooks a string that is left open.
+            parser.send(b"\n")
+            with suppress(*([ijson.JSONError] if is_blank and not found else [])):
+                parser.close()
+        except (ijson.JSONError, InvalidOperation):
+            cure = "the file was cut off; copy or export it again"
+            raise self.fault(Code.BAD_FILE, "the file ends in the middle of a JSON value", cure) from None
+
+    def _not_json(self, piece: bytes) -> UsqlError:
+        if self._has_long_digits and re.search(rb"(?:^|[\[:,])\s*-?[\d.]*\\u003", piece):
+            return self.fault(Code.DATA_LIMIT, f"a number has more digits than the limit of {MAX_DIGITS}")
+        if b"\0" in piece:
+            cure = "if it is UTF-16, save it with a byte order mark or as UTF-8"
+            return self.fault(Code.BAD_ENCODING, "the file holds zero bytes, so it is not JSON in UTF-8", cure)
+        return self.fault(Code.BAD_FILE, f"this is not valid JSON: {shown(piece.decode().strip())}", _STRICT)
+
+    def _blocks(self) -> Iterator[bytes]:
+        """The file as valid UTF-8, cut where no escape or run of digits is split."""
+        stream = self._input.stream
+        data = stream.read(_BLOCK)
+        encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
+        decoder = codecs.getincrementaldecoder(encoding)("surrogateescape" if encoding == "utf-8" else "surrogatepass")
+        data, text = data.removeprefix(codecs.BOM_UTF8), ""
+        while True:
+            self._bytes_read += len(data)
+            if (held := self._bytes_read - self._held_since) > MAX_RECORD_BYTES + _BLOCK:
+                cure = 'if it holds an array of rows, name that in a row path, such as `new JsonExtractor("items[*]")`'
+                raise self.fault(Code.DATA_LIMIT, f"a record is over the limit of {MAX_RECORD_BYTES >> 20} MB", cure)
+            try:
+                text += decoder.decode(data, final=not data)
+                whole = text.rstrip(_ESCAPES_AND_DIGITS) if data else text
+                block, text = mend_surrogates(whole).encode(), text[len(whole) :]
+            except UnicodeError as error:
+                line = self.line + (
+                    error.object.count("\n", 0, error.start) if type(error) is UnicodeEncodeError else 0
+                )
+                problem = f"the text is not valid {encoding.upper()}"
+                raise self.fault(Code.BAD_ENCODING, problem, "save the file as UTF-8", line) from None
+            yield self._without_long_numbers(block)
+            if not data:
+                return
+            # The parser reads an unfinished string again with every block, so blocks grow while it lasts.
+            data = stream.read(max(_BLOCK, min(held // 8, 16 * _BLOCK)))
+
+    def _without_long_numbers(self, block: bytes) -> bytes:
+        """A very long integer crashes the parser. An escaped digit is the same in a string, and an error elsewhere."""
+        self._has_long_digits = b"0" * (MAX_DIGITS + 1) in block.translate(_DIGITS_AS_ZERO)
+        if not self._has_long_digits:
+            return block
+        return _TOO_MANY_DIGITS.sub(lambda run: run[0][:MAX_DIGITS] + b"\\u003" + run[0][MAX_DIGITS:], block)

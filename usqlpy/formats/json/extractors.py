@@ -1,0 +1,149 @@
+"""JsonExtractor and MultiLevelJsonExtractor: the general readers, which define what any other way of reading gives."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from usqlpy.diagnostics import Code, fault, shown
+from usqlpy.dotnet.declare import declare_class, member
+from usqlpy.formats.interface import Extractor, Input, Row
+from usqlpy.formats.json import NAMESPACE
+from usqlpy.formats.json.convert import UNFIT, converter, cure_for, describe
+from usqlpy.formats.json.events import Events
+from usqlpy.formats.json.path_syntax import parse_path
+from usqlpy.formats.json.paths import Node, Path, PathError, select
+from usqlpy.formats.json.records import Records
+from usqlpy.formats.json.slips import Slips
+from usqlpy.plan.types import Column
+from usqlpy.runtime.values import default_of, from_units
+
+declare_class(f"{NAMESPACE}.JsonExtractor", "IExtractor")
+declare_class(f"{NAMESPACE}.MultiLevelJsonExtractor", "JsonExtractor")
+
+
+@member("new JsonExtractor(string? rowpath = null, bool flatten = false)")
+def json_extractor(row_path: str | None, flatten: bool) -> Extractor:
+    """A row for each object that `rowpath` selects, with columns matched to its keys by name."""
+    return JsonExtractor(from_units(row_path or ""), flatten)
+
+
+@member("new MultiLevelJsonExtractor(string? rowpath = null, bool bypassWarning = false, params string[] jsonPaths)")
+def multi_level_json_extractor(row_path: str | None, allows_missing: bool, paths: Sequence[str | None]) -> Extractor:
+    """Each column is read by a path of its own, from the row's object or the nearest ancestor that has it."""
+    if not paths:
+        return json_extractor(row_path, False)
+    if None in paths:
+        raise fault(Code.BAD_ARGUMENT, "a column's path cannot be null")
+    texts = [from_units(path or "") for path in paths]
+    return MultiLevelJsonExtractor(from_units(row_path or ""), allows_missing, texts)
+
+
+class _RecordError(Exception):
+    """What is wrong with a record, and the cure. The reader adds where it is."""
+
+
+class JsonExtractor(Extractor):
+    _keeps_ancestors = False
+
+    def __init__(self, row_path: str = "", flatten: bool = False) -> None:
+        self._row_path_text = row_path
+        self._row_path = _argument_path(row_path)
+        self._flatten = flatten
+
+    def extract(self, input: Input, columns: Sequence[Column]) -> Iterator[Row]:
+        events = Events(input)
+        records = Records(events, self._row_path, self._keeps_ancestors)
+        names = [column.name for column in columns]
+        slips = Slips(names, input.wanted)
+        defaults = [default_of(column.type) for column in columns]
+        readers = [(at, names[at], converter(columns[at].type)) for at in sorted(input.wanted)]
+        is_empty = True
+        try:
+            for node in records:
+                is_empty = False
+                fields = self._fields(node, names)
+                if slips.is_watching and not self._keeps_ancestors:
+                    slips.watch(fields, node.value)
+                row = defaults.copy()
+                for position, name, convert in readers:
+                    if name in fields:
+                        try:
+                            row[position] = convert(fields[name])
+                        except UNFIT:
+                            raise self._unfit(fields[name], columns[position], position) from None
+                yield row
+        except _RecordError as error:
+            raise events.fault(Code.BAD_VALUE, error.args[0], error.args[1], records.line) from None
+        except PathError as error:
+            raise events.fault(Code.BAD_VALUE, str(error), line=records.line) from None
+        if is_empty and records.matched_array:
+            message = f"{input.name}: the row path {shown(self._row_path_text)} selects arrays, and rows are objects"
+            raise fault(Code.BAD_ROW, message, help=f"select their items with {shown(self._row_path_text + '[*]')}")
+        if slip := slips.found(input.name, self._row_path_text):
+            raise slip
+
+    def _fields(self, node: Node, names: Sequence[str]) -> dict[str, Any]:
+        """The record's values, under the names of the columns that they fill."""
+        record: dict[str, Any] = node.value
+        return _flattened(record, names) if self._flatten else record
+
+    def _source(self, column: Column, position: int) -> str:
+        return f"the key {shown(column.name)}"
+
+    def _unfit(self, value: Any, column: Column, position: int) -> _RecordError:
+        problem = f"{self._source(column, position)} has {describe(value)}, which cannot be read as {column.type}"
+        return _RecordError(problem, cure_for(value, column.type))
+
+
+class MultiLevelJsonExtractor(JsonExtractor):
+    _keeps_ancestors = True
+
+    def __init__(self, row_path: str, allows_missing: bool, paths: Sequence[str]) -> None:
+        super().__init__(row_path)
+        self._allows_missing = allows_missing
+        self._paths = [(text, _argument_path(text)) for text in paths]
+
+    def check(self, columns: Sequence[Column]) -> None:
+        if len(self._paths) > len(columns):
+            message = f"there are {len(self._paths)} paths for {len(columns)} columns"
+            raise fault(Code.BAD_ARGUMENT, message, help="each path fills the column in the same position")
+
+    def _fields(self, node: Node, names: Sequence[str]) -> dict[str, Any]:
+        fields = {}
+        for name, (text, path) in zip(names, self._paths, strict=False):
+            ancestor: Node | None = node
+            while ancestor is not None and not (found := select(path, ancestor)):
+                ancestor = ancestor.parent
+            if len(found) > 1:
+                raise _RecordError(f"the path {shown(text)} selects {len(found)} values", "a column takes only one")
+            if found:
+                fields[name] = found[0].value
+            elif not self._allows_missing:
+                problem = f"the path {shown(text)} is in neither the row's object nor any that holds it"
+                raise _RecordError(problem, "pass `true` as `bypassWarning` to read null")
+        return fields
+
+    def _source(self, column: Column, position: int) -> str:
+        return f"the path {shown(self._paths[position][0])}"
+
+
+def _argument_path(text: str) -> Path:
+    try:
+        return parse_path(text)
+    except PathError as error:
+        raise fault(Code.BAD_ARGUMENT, f"{shown(text)} is not a JSON path: {error}") from None
+
+
+def _flattened(record: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    """The record, and also each value of an object within it under its keys joined by `_`."""
+    fields = dict(record)
+    pending = [(key, value) for key, value in record.items() if type(value) is dict]
+    for prefix, inner in pending:
+        for key, value in inner.items():
+            name = f"{prefix}_{key}"
+            if name in fields and name in names:
+                problem = f"two keys flatten to the column {shown(name)}"
+                raise _RecordError(problem, "read the outer object as `string`, and use JsonFunctions.JsonTuple")
+            fields[name] = value
+            if type(value) is dict:
+                pending.append((name, value))
+    return fields

@@ -1,0 +1,81 @@
+"""JsonOutputter: rows as one compact array of objects, or as JSON Lines."""
+
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import islice
+from math import isfinite, isnan
+from typing import IO, Any
+
+from usqlpy.diagnostics import Code, fault
+from usqlpy.dotnet.declare import declare_class, member
+from usqlpy.formats.interface import Outputter, Row
+from usqlpy.formats.json import NAMESPACE
+from usqlpy.formats.json.text import floating_text, quoted, with_point
+from usqlpy.plan import types
+from usqlpy.plan.types import Column, Type
+from usqlpy.runtime.values import TICKS_PER_SECOND, DateTime, from_units
+
+_ROWS_PER_WRITE = 1000
+
+declare_class(f"{NAMESPACE}.JsonOutputter", "IOutputter")
+
+
+@member("new JsonOutputter(bool lines = false)")
+def json_outputter(lines: bool) -> Outputter:
+    """An object for each row, without its null columns: in one array, or with `lines`, each on its own line."""
+    return JsonOutputter(lines)
+
+
+class JsonOutputter(Outputter):
+    def __init__(self, lines: bool = False) -> None:
+        self._lines = lines
+
+    def check(self, columns: Sequence[Column]) -> None:
+        for column in columns:
+            if column.type.plain not in WRITERS:
+                message = f"JsonOutputter cannot write the column `{column.name}`, which is a {column.type}"
+                raise fault(Code.BAD_COLUMN_TYPE, message, help="make it a string, or make rows of it with EXPLODE")
+
+    def output(self, rows: Iterable[Row], columns: Sequence[Column], stream: IO[bytes]) -> None:
+        writers = [(quoted(column.name) + ":", WRITERS[column.type.plain]) for column in columns]
+
+        def record(row: Row) -> str:
+            pairs = zip(writers, row, strict=True)
+            return "{" + ",".join([key + write(value) for (key, write), value in pairs if value is not None]) + "}"
+
+        records = map(record, rows)
+        batches = iter(lambda: list(islice(records, _ROWS_PER_WRITE)), [])
+        if self._lines:
+            for batch in batches:
+                stream.write(("\n".join(batch) + "\n").encode())
+            return
+        stream.write(b"[")
+        for number, batch in enumerate(batches):
+            stream.write((("," if number else "") + ",".join(batch)).encode())
+        stream.write(b"]")
+
+
+def _floating(type: Type, value: float) -> str:
+    if isfinite(value):
+        return floating_text(value, type)
+    return '"NaN"' if isnan(value) else '"Infinity"' if value > 0 else '"-Infinity"'
+
+
+def _date_time(moment: DateTime) -> str:
+    fraction = f".{moment.ticks % TICKS_PER_SECOND:07}".rstrip(".0")
+    return f'"{moment.to_datetime().isoformat(timespec="seconds")}{fraction}{("", "Z", "+00:00")[moment.kind]}"'
+
+
+WRITERS: dict[Type, Callable[[Any], str]] = {
+    **dict.fromkeys(types.INTEGER_RANGES, str),
+    **{type: partial(_floating, type) for type in types.FLOATING},
+    types.DECIMAL: lambda value: with_point(f"{value if value else abs(value):f}"),
+    types.BOOL: lambda value: "true" if value else "false",
+    types.STRING: quoted,
+    types.CHAR: lambda value: quoted(from_units(chr(value))),
+    types.GUID: lambda value: f'"{value}"',
+    types.DATETIME: _date_time,
+    types.BYTES: lambda value: f'"{b64encode(value).decode()}"',
+}
+"""The JSON text of a value of each type, which is not null."""

@@ -1,0 +1,204 @@
+"""The steps of a path in Json.NET's dialect of JSONPath, and what they select in a parsed value."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+NEEDS_BRACKETS = r"[. \[\]()]"
+"""Finds what makes a key be written `['key']` in a path."""
+
+_needs_brackets = re.compile(NEEDS_BRACKETS).search
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+class PathError(ValueError):
+    """A path is malformed, or cannot be applied to a value."""
+
+
+class Node(NamedTuple):
+    """A value, and where it lies in its document."""
+
+    value: Any
+    parent: Node | None = None
+    key: str | int = ""
+
+    @property
+    def path(self) -> str:
+        return "" if self.parent is None else extended(self.parent.path, self.key)
+
+    def children(self) -> Iterator[Node]:
+        if type(self.value) is dict:
+            return (Node(value, self, key) for key, value in self.value.items())
+        return (Node(value, self, key) for key, value in enumerate(self.value if type(self.value) is list else ()))
+
+    def descendants(self) -> Iterator[Node]:
+        for child in self.children():
+            yield child
+            yield from child.descendants()
+
+
+def extended(path: str, key: str | int) -> str:
+    """The path of the child `key` of the value at `path`."""
+    if isinstance(key, int):
+        return f"{path}[{key}]"
+    if _needs_brackets(key):
+        return f"{path}['{key}']"
+    return f"{path}.{key}" if path else key
+
+
+@dataclass(frozen=True, slots=True)
+class Keys:
+    """`.a`, `['a', 'b']`, or with no names, `.*`."""
+
+    names: tuple[str, ...]
+
+    def select(self, node: Node) -> Iterable[Node]:
+        if type(node.value) is not dict:
+            return ()
+        return [Node(node.value[name], node, name) for name in self.names or node.value if name in node.value]
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    """`..a`, `..['a', 'b']`, or with no names, `..*`."""
+
+    names: tuple[str, ...]
+
+    def select(self, node: Node) -> Iterable[Node]:
+        if not self.names:
+            return [node, *node.descendants()]
+        return (each for each in node.descendants() if each.key in self.names)
+
+
+@dataclass(frozen=True, slots=True)
+class Indexes:
+    """`[1]` or `[0, 2]`."""
+
+    positions: tuple[int, ...]
+
+    def select(self, node: Node) -> Iterable[Node]:
+        items = node.value if type(node.value) is list else ()
+        return [Node(items[position], node, position) for position in self.positions if position < len(items)]
+
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    """`[1:3]`, or with no bounds, `[*]`."""
+
+    start: int | None = None
+    stop: int | None = None
+    step: int = 1
+
+    def select(self, node: Node) -> Iterable[Node]:
+        items = node.value if type(node.value) is list else ()
+        return (Node(items[at], node, at) for at in range(len(items))[self.start : self.stop : self.step])
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """`[?(test)]` on the items of an array, or after `..`, on a value and all that it holds."""
+
+    test: Test
+    scans: bool = False
+
+    def select(self, node: Node) -> Iterable[Node]:
+        if self.scans:
+            return filter(self.test.holds, [node, *node.descendants()])
+        return filter(self.test.holds, node.children() if type(node.value) is list else ())
+
+
+Step = Keys | Scan | Indexes | Slice | Filter
+Path = tuple[Step, ...]
+EVERY_ITEM = Slice()
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """A path in a filter, from the item (`@`) or from the document (`$`)."""
+
+    path: Path
+    is_from_root: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """Each side is a `Query` or a literal. With no `symbol`, it tests that the left side exists."""
+
+    left: Any
+    symbol: str = ""
+    right: Any = None
+
+    def holds(self, node: Node) -> bool:
+        lefts, rights = _values(self.left, node), _values(self.right, node)
+        return any(not self.symbol or _compare(left, self.symbol, right) for left in lefts for right in rights)
+
+
+@dataclass(frozen=True, slots=True)
+class Junction:
+    """`&&` if it `needs_all`, and otherwise `||`."""
+
+    needs_all: bool
+    tests: tuple[Test, ...]
+
+    def holds(self, node: Node) -> bool:
+        return (all if self.needs_all else any)(test.holds(node) for test in self.tests)
+
+
+Test = Comparison | Junction
+
+
+def select(path: Path, node: Node) -> list[Node]:
+    nodes = [node]
+    for step in path:
+        nodes = [found for each in nodes for found in step.select(each)]
+    return nodes
+
+
+def looks_at_root(part: Step | Test | Query | Any) -> bool:
+    """Whether a step holds a filter that needs the whole document."""
+    match part:
+        case Filter():
+            return looks_at_root(part.test)
+        case Junction():
+            return any(map(looks_at_root, part.tests))
+        case Comparison():
+            return looks_at_root(part.left) or looks_at_root(part.right)
+        case Query():
+            return part.is_from_root or any(map(looks_at_root, part.path))
+    return False
+
+
+def _values(side: Any, node: Node) -> list[Any]:
+    if not isinstance(side, Query):
+        return [side]
+    while side.is_from_root and node.parent is not None:
+        node = node.parent
+    return [float(each.value) if type(each.value) is Decimal else each.value for each in select(side.path, node)]
+
+
+def _compare(left: Any, symbol: str, right: Any) -> bool:
+    if isinstance(left, dict | list) or isinstance(right, dict | list):
+        return symbol == "!="
+    if symbol in ("==", "!="):
+        return bool(left == right and (type(left) is bool) == (type(right) is bool)) == (symbol == "==")
+    if left is None or right is None:
+        return bool(_ORDERINGS[symbol](left is not None, right is not None))
+    try:
+        return bool(_ORDERINGS[symbol](*_comparable(left, right)))
+    except (ValueError, KeyError, OverflowError):
+        raise PathError(f"a filter cannot compare {str(left)[:40]!r} with {str(right)[:40]!r}") from None
+
+
+def _comparable(left: Any, right: Any) -> tuple[Any, Any]:
+    """Json.NET converts the right side to the type of the left."""
+    if type(left) is str:
+        text = str(right).removesuffix(".0") if type(right) is float else str(right)
+        return left.encode("utf-16-be"), text.encode("utf-16-be")
+    if type(left) is bool:
+        return left, {"true": True, "false": False}[right.strip().lower()] if type(right) is str else bool(right)
+    return left, type(left)(right) if type(right) is str else right

@@ -1,0 +1,70 @@
+"""JSON text as Json.NET writes it."""
+
+import json
+import re
+from decimal import Decimal
+from math import isfinite
+from typing import Any
+
+from usqlpy.dotnet.culture import Culture
+from usqlpy.dotnet.numbers.formatting import format_number
+from usqlpy.plan.types import DOUBLE, Type
+
+LINE_END = "\r\n"
+"""Json.NET uses the platform's, and the service ran on Windows."""
+
+_ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F][0-9a-fA-F]{2}))")
+_encode = json.encoder.encode_basestring
+
+
+def quoted(text: str) -> str:
+    written = _encode(text)
+    if written.isascii():
+        return written
+    return written.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+
+
+def floating_text(value: float, type: Type = DOUBLE) -> str:
+    """A finite number, with enough digits to read back and always a point or an exponent."""
+    if type == DOUBLE and value and len(text := repr(value)) <= 16 and "e" not in text:
+        return text
+    return with_point(format_number(value, type, "R", Culture.INVARIANT))
+
+
+def with_point(number: str) -> str:
+    return number if "." in number or "E" in number else number + ".0"
+
+
+def finite(number: Decimal | float) -> float:
+    if not isfinite(value := float(number)):
+        raise OverflowError
+    return value
+
+
+def indented(value: Any, line_start: str = LINE_END) -> str:
+    """A parsed value, two spaces to a level."""
+    kind = type(value)
+    if kind is str:
+        return quoted(value)
+    if kind is int:
+        return str(value)
+    if kind is bool:
+        return "true" if value else "false"
+    if value is None:
+        return "null"
+    if kind is not dict and kind is not list:
+        return floating_text(finite(value))
+    if not value:
+        return "{}" if kind is dict else "[]"
+    inner = line_start + "  "
+    if kind is dict:
+        members = [f"{quoted(key)}: {indented(item, inner)}" for key, item in value.items()]
+        return f"{{{inner}{(',' + inner).join(members)}{line_start}}}"
+    return f"[{inner}{(',' + inner).join([indented(item, inner) for item in value])}{line_start}]"
+
+
+def mend_surrogates(text: str) -> str:
+    """JSON text with U+FFFD for each escape that is half a surrogate pair, which is how Json.NET reads one."""
+    if "\\ud" not in text and "\\uD" not in text:
+        return text
+    return _ESCAPE.sub(lambda escape: "\\ufffd" if escape[1] else escape[0], text)
