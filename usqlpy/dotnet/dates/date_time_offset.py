@@ -35,7 +35,7 @@ from usqlpy.dotnet.dates.readings import (
 from usqlpy.dotnet.dates.ticks import LARGEST_OFFSET, TICKS_PER_MINUTE, UNITS, current_ticks, folded_hash
 from usqlpy.dotnet.declare import constant, declare, declare_struct, member
 from usqlpy.runtime.exceptions import bad_argument, bad_format, out_of_range
-from usqlpy.runtime.values import MAX_TICKS, UNIX_EPOCH_TICKS, DateTime, DateTimeKind, Out
+from usqlpy.runtime.values import MAX_TICKS, TICKS_PER_DAY, UNIX_EPOCH_TICKS, DateTime, DateTimeKind, Out
 
 _PROVIDER = "IFormatProvider? formatProvider"
 _RESULT = "out DateTimeOffset result"
@@ -192,10 +192,13 @@ def _check_styles(styles: int) -> None:
 def _finish(reading: Reading, styles: int) -> DateTimeOffset:
     if reading.lacks_year and reading.offset is not None:
         raise Mismatch("with an offset, it needs a year")
-    offset = checked_offset(reading)
-    if not 0 <= reading.ticks - offset <= MAX_TICKS:
+    ticks, offset = reading.ticks, checked_offset(reading)
+    if reading.lacks_date:
+        # Today is the day that it is in the text's own zone.
+        ticks = midnight(DateTime(current_ticks() + offset)).ticks + ticks % TICKS_PER_DAY
+    if not 0 <= ticks - offset <= MAX_TICKS:
         raise Mismatch("in UTC it is outside the years 1 to 9999")
-    return DateTimeOffset(reading.ticks - offset, 0 if styles & ADJUST_TO_UNIVERSAL else offset)
+    return DateTimeOffset(ticks - offset, 0 if styles & ADJUST_TO_UNIVERSAL else offset)
 
 
 def _read(text: str, provider: Culture | None, styles: int) -> DateTimeOffset:

@@ -30,6 +30,7 @@ class Reading(NamedTuple):
     is_utc: bool = False
     lacks_year: bool = False
     """The text has a month or day but no year."""
+    lacks_date: bool = False
 
 
 @dataclass(slots=True)
@@ -54,6 +55,7 @@ class Parts:
         lacks_year = year is None and (self.month, self.day) != (None, None)
         if lacks_year:
             year = date_of(current_ticks()).year
+        lacks_date = year is None
         if year is None:
             year, month, day = date_of(0 if styles & NO_CURRENT_DATE_DEFAULT else current_ticks()).timetuple()[:3]
         ticks = ticks_at(year, month, day, self.hour or 0, self.minute or 0, self.second or 0)
@@ -64,7 +66,7 @@ class Parts:
             raise out_of_range("the time rounds up to the year 10000")
         if self.weekday is not None and self.weekday != weekday_of(ticks):
             raise Mismatch("that date falls on another day of the week")
-        return Reading(ticks, self.offset, self.is_utc, lacks_year)
+        return Reading(ticks, self.offset, self.is_utc, lacks_year, lacks_date)
 
 
 def check_styles(styles: int) -> None:

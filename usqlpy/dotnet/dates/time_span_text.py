@@ -21,15 +21,14 @@ _PROVIDER = "IFormatProvider? formatProvider"
 _UNITS = {"d": TICKS_PER_DAY, "h": TICKS_PER_HOUR, "m": TICKS_PER_MINUTE, "s": TICKS_PER_SECOND}
 _LIMITS = {"d": RANGE[-1] // TICKS_PER_DAY + 1, "h": 24, "m": 60, "s": 60}
 _WIDEST = {"d": 8, "h": 2, "m": 2, "s": 2, "f": FRACTION_DIGITS, "F": FRACTION_DIGITS, "%": 1}
-_LONGEST_NUMBER = 10
 
 # What text may look like, with a letter for each number. Where two shapes are alike, the first that fits is taken.
 _FULL_SHAPES = ("d:h:m:s.f",)
 _GENERAL_SHAPES = ("d", "h:m", "h:m:s", "d:h:m", "h:m:.f", "h:m:s.f", "d:h:m:s", "d:h:m:.f", *_FULL_SHAPES)
 _ALL_SHAPES = ("d.h:m", "d.h:m:s", "d.h:m:.f", "d.h:m:s.f", *_GENERAL_SHAPES)
-_CONSTANT_SHAPE = (
-    r"[ \t]*(?P<sign>-?)(?:(?P<d>[0-9]+)(?:\.(?=[0-9]+:)|(?![0-9:.])))?"
-    r"(?:(?P<h>[0-9]+):(?P<m>[0-9]+)(?::(?:(?P<s>[0-9]+)|(?=\.))(?:\.(?P<f>[0-9]{0,7}))?)?)?[ \t]*"
+_CONSTANT_START = (
+    r"[ \t]*(?P<sign>-?)(?:(?P<d>[0-9]++)(?!:)(?P<point>\.)?)?"
+    r"(?:(?P<h>[0-9]+)(?::(?P<m>[0-9]+)(?::(?:(?P<s>[0-9]+)|(?=\.))(?:\.(?P<f>[0-9]{0,7}))?)?)?)?[ \t]*"
 )
 
 
@@ -84,11 +83,15 @@ def _checked_pieces(format: str, is_printed: bool) -> Sequence[Field | Text]:
     return [piece for piece in found if piece != Field("%", 1)]
 
 
+def _count(digits: str) -> int:
+    """The number, or one that is also too large for an int."""
+    return int(digits.lstrip("0")[:11] or 0)
+
+
 def _ticks(parts: Mapping[str, str | None], is_negative: bool) -> int:
     ticks = 0
     for letter, unit in _UNITS.items():
-        digits = (parts.get(letter) or "").lstrip("0")[:_LONGEST_NUMBER]
-        if (count := int(digits or 0)) >= _LIMITS[letter]:
+        if (count := _count(parts.get(letter) or "")) >= _LIMITS[letter]:
             raise _TooLarge
         ticks += count * unit
     ticks += _fraction(parts.get("f") or "")
@@ -110,7 +113,7 @@ def _fraction(digits: str) -> int:
 def _read(text: str, shapes: Sequence[str] = _ALL_SHAPES) -> int:
     text = text.strip(WHITE_SPACE)
     numbers = re.findall("[0-9]+", text)
-    if any(len(number.lstrip("0")) > _LONGEST_NUMBER for number in numbers):
+    if any(_count(number) >= 2**31 for number in numbers[: len(_UNITS) + 2]):
         raise _TooLarge
     written = re.split("[0-9]+", text.removeprefix("-"))
     failure = Mismatch()
@@ -123,13 +126,21 @@ def _read(text: str, shapes: Sequence[str] = _ALL_SHAPES) -> int:
     raise failure
 
 
+def _read_constant(text: str) -> int:
+    """The format "c". A number that is too large is reported before any later mistake."""
+    found = re.match(_CONSTANT_START, text)
+    assert found
+    ticks = _ticks(found.groupdict(), bool(found["sign"]))
+    if found.end() < len(text) or not (found["m"] or (found["d"] and not found["point"])):
+        raise Mismatch
+    return ticks
+
+
 def _read_by_format(text: str, format: str, is_negative: bool) -> int:
     if format in ("g", "G"):
         return _read(text, _GENERAL_SHAPES if format == "g" else _FULL_SHAPES)
     if format in ("c", "t", "T"):
-        if not (found := re.fullmatch(_CONSTANT_SHAPE, text)) or not (found["d"] or found["h"]):
-            raise Mismatch
-        return _ticks(found.groupdict(), bool(found["sign"]))
+        return _read_constant(text)
     if not (found := _compiled(format).fullmatch(text)):
         raise Mismatch(f"it does not have the format {shown(format)}")
     return _ticks(found.groupdict(), is_negative)
