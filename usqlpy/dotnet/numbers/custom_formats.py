@@ -87,7 +87,7 @@ def _fill(section: _Section, number: Digits) -> str:
     surplus = len(whole) - section.whole_places
     leading = "".join(whole[: max(surplus, 0)])
     digits = iter([*[""] * -surplus, *whole[max(surplus, 0) :], *fraction])
-    point = "." if fraction else ""
+    point = "." if fraction and section.fraction_places else ""
     pieces = []
     for token in section.tokens:
         if token in _PLACEHOLDERS:

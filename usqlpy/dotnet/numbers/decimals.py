@@ -67,7 +67,7 @@ def divide(left: Decimal, right: Decimal) -> Decimal:
     if dividend % divisor == 0:
         return fit(join(dividend // divisor, left_scale - right_scale))
     numerator = (dividend if divisor > 0 else -dividend) * 10**right_scale
-    return _trimmed(*_nearest(numerator, abs(divisor) * 10**left_scale, MAX_SCALE))
+    return _trimmed(*_nearest(numerator, abs(divisor) * 10**left_scale, MAX_SCALE), MAX_SCALE)
 
 
 def remainder(left: Decimal, right: Decimal) -> Decimal:
@@ -96,7 +96,7 @@ def from_floating(value: float, digits: int) -> Decimal:
     scaled = magnitude * 10**scale if scale >= 0 else magnitude / 10**-scale
     if scaled < 10 ** (digits - 1) and scale < MAX_SCALE:
         scaled, scale = scaled * 10, scale + 1
-    return fit(_trimmed(round(math.copysign(scaled, value)), scale))
+    return fit(_trimmed(round(math.copysign(scaled, value)), scale, digits - 1))
 
 
 def to_double(value: Decimal) -> float:
@@ -117,7 +117,8 @@ def _nearest(numerator: int, denominator: int, most_places: int) -> tuple[int, i
     raise overflow(DECIMAL)
 
 
-def _trimmed(units: int, scale: int) -> Decimal:
-    while scale > 0 and units % 10 == 0:
+def _trimmed(units: int, scale: int, most_zeros: int) -> Decimal:
+    least_scale = max(scale - most_zeros, 0) if units else 0
+    while scale > least_scale and units % 10 == 0:
         units, scale = units // 10, scale - 1
     return join(units, scale)

@@ -37,8 +37,7 @@ def round_trip(value: Term, type: Type) -> Term:
 
     def long_double(exponent: Term) -> Term:
         # A tie at 15 digits never reads back, so printf's way with it does not matter.
-        short = printf("%.15G", value)
-        is_short = when(exponent.between(-4, 14), False, try_cast(short, DOUBLE).eq(value))
+        is_short = when(exponent.between(-4, 14), False, try_cast(printf("%.15G", value), DOUBLE).eq(value))
         return when(is_short, printf("%.15G", value), _significant(value, exponent, 17))
 
     if type == DOUBLE:

@@ -1,4 +1,7 @@
-"""Text as numbers, under NumberStyles."""
+"""Text as numbers, under NumberStyles.
+
+A double is the nearest to its text, as in an engine's reader. .NET Framework seldom misses that, by one bit.
+"""
 
 import math
 import re
@@ -116,9 +119,7 @@ def does_not_fit(text: str, type: Type) -> DotNetError:
 def native_parse(text: Term, type: Type) -> Term:
     """`parse_number` for digits after an optional minus, with a fraction unless `type` is an integer; else NULL."""
     if type in FLOATING:
-        # "-0" is not the negative zero that an engine reads.
-        is_plain = has_match(text, r"^(?:[0-9]{1,30}|-[1-9][0-9]{0,29}|-0\.[0-9]+$)(?:\.[0-9]+)?$")
-        return when(is_plain, cast(cast(text, DOUBLE), type))
+        return when(has_match(text, r"^-?[0-9]{1,30}(?:\.[0-9]+)?$"), cast(cast(text, DOUBLE) + 0.0, type))
     if type == DECIMAL:
         return _native_decimal(text)
     # An engine also reads 1.5, 1e2 and 0x10. Writing the number back finds those sooner than a pattern does.
@@ -200,7 +201,9 @@ def _integer(number: Decimal, type: Type) -> int | None:
 
 
 def _floating(number: Decimal, type: Type) -> float | None:
-    value = float(number) if type == DOUBLE else to_single(float(number))
+    # Adding zero drops the sign of a negative zero.
+    value = float(number) + 0.0
+    value = value if type == DOUBLE else to_single(value)
     return value if math.isfinite(value) else None
 
 
