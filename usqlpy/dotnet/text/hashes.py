@@ -1,0 +1,34 @@
+"""MD5 and the SHA family. The value of a HashAlgorithm is its name in `hashlib`."""
+
+from functools import partial
+
+from usqlpy.dotnet.declare import declare, declare_class, member
+from usqlpy.dotnet.text.encodings import Bytes
+from usqlpy.runtime.exceptions import bad_argument, out_of_range
+
+_NAMESPACE = "System.Security.Cryptography"
+
+declare_class(f"{_NAMESPACE}.HashAlgorithm")
+for _name in ("MD5", "SHA1", "SHA256", "SHA384", "SHA512"):
+    _create = partial(str.lower, _name)
+    declare_class(f"{_NAMESPACE}.{_name}", "HashAlgorithm")
+    declare(f"static {_name} {_name}.Create()", body=_create)
+    for _maker in ("CryptoServiceProvider",) if _name == "MD5" else ("CryptoServiceProvider", "Managed"):
+        declare_class(f"{_NAMESPACE}.{_name}{_maker}", _name)
+        declare(f"new {_name}{_maker}()", body=_create)
+
+
+@member("byte[] HashAlgorithm.ComputeHash(byte[] buffer)")
+def _compute_hash(algorithm: str, data: Bytes) -> bytes:
+    import hashlib
+
+    return hashlib.new(algorithm, bytes(data), usedforsecurity=False).digest()
+
+
+@member("byte[] HashAlgorithm.ComputeHash(byte[] buffer, int offset, int count)")
+def _hash_part(algorithm: str, data: Bytes, offset: int, count: int) -> bytes:
+    if offset < 0:
+        raise out_of_range(f"the offset {offset} is negative")
+    if not 0 <= count <= len(data) - offset:
+        raise bad_argument(f"{count} bytes from position {offset} do not lie within {len(data)} bytes")
+    return _compute_hash(algorithm, data[offset : offset + count])

@@ -1,0 +1,75 @@
+"""Spell a pattern for the `regex` package, in its version 1 syntax. Group number 3 is called `g3` there."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, assert_never
+
+from usqlpy.diagnostics import unsupported
+from usqlpy.dotnet.text.regexes import nodes
+from usqlpy.dotnet.text.regexes.nodes import Anchor, Characters, Node
+
+if TYPE_CHECKING:
+    import regex
+
+# The package writes out the required copies of whatever is repeated.
+_MOST_PARTS = 100_000
+_ANCHORS = {
+    Anchor.START: r"\A",
+    Anchor.END: r"\Z",
+    Anchor.END_OR_LAST_NEWLINE: r"(?=\n?\Z)",
+    Anchor.LINE_START: r"(?<![^\n])",
+    Anchor.LINE_END: r"(?![^\n])",
+    Anchor.SEARCH_START: r"\G",
+}
+
+
+def compiled(node: Node) -> regex.Pattern[str]:
+    import regex
+
+    if _size(node) > _MOST_PARTS:
+        raise unsupported(f"a regular expression that requires more than {_MOST_PARTS:,} repetitions")
+    return regex.compile(_spell(node), regex.VERSION1)
+
+
+def _size(node: Node) -> int:
+    inner = sum(map(_size, nodes.children(node)))
+    return inner * max(node.least, 1) if isinstance(node, nodes.Repeat) else max(inner, 1)
+
+
+def _spell(node: Node) -> str:
+    match node:
+        case Characters():
+            return _set(node)
+        case Anchor():
+            return _ANCHORS[node]
+        case nodes.Boundary():
+            word, (after_word, after_other) = _set(node.word), "=!" if node.is_negated else "!="
+            return f"(?:(?<={word})(?{after_word}{word})|(?<!{word})(?{after_other}{word}))"
+        case nodes.Backreference(number=0):
+            return "(?!)"
+        case nodes.Backreference():
+            return f"(?{'i-f' * node.ignores_case}:(?P=g{node.number}))"
+        case nodes.Series():
+            return "".join(map(_spell, node.items))
+        case nodes.Choice():
+            return f"(?:{'|'.join(map(_spell, node.items))})"
+        case nodes.Repeat():
+            return f"(?:{_spell(node.item)}){node.quantifier}"
+        case nodes.Capturing():
+            return f"(?P<g{node.number}>{_spell(node.item)})"
+        case nodes.Look():
+            return f"(?{node.kind}{_spell(node.item)})"
+        case nodes.Conditional(test=test, items=(when_true, when_false)):
+            if test == 0:
+                return _spell(when_false)
+            condition = f"(g{test})" if isinstance(test, int) else _spell(test)
+            return f"(?{condition}{_spell(when_true)}|{_spell(when_false)})"
+    assert_never(node)
+
+
+def _set(characters: Characters) -> str:
+    members = [f"\\u{low:04x}" + f"-\\u{high:04x}" * (high > low) for low, high in characters.ranges]
+    members += [rf"\p{{{name}}}" for name in characters.properties]
+    members += map(_set, characters.parts)
+    whole = f"[{'^' * characters.is_negated}{''.join(members)}]"
+    return f"[{whole}--{_set(characters.without)}]" if characters.without else whole

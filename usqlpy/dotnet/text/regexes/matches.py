@@ -1,0 +1,172 @@
+"""A compiled Regex, and the Match, Group and Capture objects that it gives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from operator import attrgetter
+from typing import TYPE_CHECKING, TypeVar
+
+from usqlpy.diagnostics import shown, unsupported
+from usqlpy.dotnet.declare import constant, declare, declare_class
+from usqlpy.dotnet.text.regexes import backtracking
+from usqlpy.dotnet.text.regexes.nodes import Anchor, Look, Series
+from usqlpy.dotnet.text.regexes.parser import Options, parse
+from usqlpy.runtime.exceptions import DotNetError, out_of_range
+from usqlpy.runtime.values import TICKS_PER_SECOND, from_units
+
+if TYPE_CHECKING:
+    import regex
+
+NAMESPACE = "System.Text.RegularExpressions"
+LONGEST_SEARCH = 10 * TICKS_PER_SECOND
+"""How long one search may take, whatever timeout the script asks for."""
+NO_TIMEOUT = -10_000
+
+_WITH_ECMASCRIPT = Options.ECMAScript | Options.IgnoreCase | Options.Multiline | Options.Compiled
+_Item = TypeVar("_Item")
+
+
+class Regex:
+    def __init__(self, source: str, options: int, timeout: int) -> None:
+        if not 0 <= options < 1024 or (
+            options & Options.ECMAScript and options & ~int(_WITH_ECMASCRIPT | Options.CultureInvariant)
+        ):
+            raise out_of_range(f"{options} is not a valid combination of RegexOptions")
+        if timeout != NO_TIMEOUT and not 0 < timeout <= (2**31 - 2) * 10_000:
+            raise out_of_range("a timeout must be positive, and under 24 days")
+        if options & Options.RightToLeft:
+            raise unsupported("RegexOptions.RightToLeft", help="take the last of `Regex.Matches`")
+        self.source = source
+        self.options = options
+        self.timeout = timeout
+        self.pattern = parse(source, Options(options))
+        self._seconds = (LONGEST_SEARCH if timeout == NO_TIMEOUT else min(timeout, LONGEST_SEARCH)) / TICKS_PER_SECOND
+
+    @cached_property
+    def _compiled(self) -> regex.Pattern[str]:
+        return backtracking.compiled(self.pattern.root)
+
+    @cached_property
+    def _compiled_to_move_on(self) -> regex.Pattern[str]:
+        """After an empty match the next one begins further on, although the search does not."""
+        return backtracking.compiled(Series((Look(Anchor.SEARCH_START, "!"), self.pattern.root)))
+
+    def match(self, text: str, start: int = 0, moves_on: bool = False) -> Match:
+        if not 0 <= start <= len(text):
+            raise out_of_range(f"position {start} is outside a string of length {len(text)}")
+        try:
+            compiled = self._compiled_to_move_on if moves_on else self._compiled
+            found = compiled.search(text, start, timeout=self._seconds)
+        except (TimeoutError, MemoryError):
+            message = f"the pattern {shown(from_units(self.source))} did not finish in {self._seconds:g} seconds"
+            cure = "look for a repetition within a repetition, such as `(a+)+`"
+            raise DotNetError("RegexMatchTimeoutException", message, cure) from None
+        return NO_MATCH if found is None else Match(text, *found.span(), "0", found, 0, self)
+
+    def matches(self, text: str, start: int = 0) -> Iterator[Match]:
+        match = self.match(text, start)
+        while match.found:
+            yield match
+            match = match.next()
+
+
+@lru_cache(512)
+def new_regex(source: str, options: int = 0, timeout: int = NO_TIMEOUT) -> Regex:
+    return Regex(source, options, timeout)
+
+
+@dataclass(slots=True, eq=False)
+class Capture:
+    text: str
+    start: int
+    end: int
+
+    @property
+    def value(self) -> str:
+        return self.text[self.start : self.end]
+
+
+@dataclass(slots=True, eq=False)
+class Group(Capture):
+    """Its last capture. `found` is None if it has none."""
+
+    name: str
+    found: regex.Match[str] | None
+    number: int
+
+    @property
+    def captures(self) -> list[Capture]:
+        return [Capture(self.text, *span) for span in self.found.spans(_key(self.number))] if self.found else []
+
+
+@dataclass(slots=True, eq=False)
+class Match(Group):
+    source: Regex | None
+
+    @property
+    def numbers(self) -> Mapping[str, int]:
+        return self.source.pattern.groups if self.source else {"0": 0}
+
+    def group(self, name_or_number: str | int | None) -> Group:
+        """A group that the pattern lacks is like one that did not match."""
+        for name, number in self.numbers.items():
+            if name_or_number in (name, number):
+                start, end = self.found.span(_key(number)) if self.found else (-1, -1)
+                return Group(self.text, start, end, name, self.found, number) if end >= 0 else _unmatched(name)
+        return _unmatched("")
+
+    def next(self) -> Match:
+        return self.source.match(self.text, self.end, moves_on=self.start == self.end) if self.source else self
+
+
+@dataclass(frozen=True, slots=True)
+class Groups:
+    match: Match
+
+    def __iter__(self) -> Iterator[Group]:
+        return map(self.match.group, self.match.numbers)
+
+    def __len__(self) -> int:
+        return len(self.match.numbers)
+
+
+def _key(number: int) -> str | int:
+    return f"g{number}" if number else 0
+
+
+def _unmatched(name: str) -> Group:
+    return Group("", 0, 0, name, None, 0)
+
+
+def _item(items: Sequence[_Item], index: int) -> _Item:
+    if not 0 <= index < len(items):
+        raise out_of_range(f"there is no item {index} among {len(items)}")
+    return items[index]
+
+
+NO_MATCH = Match("", 0, 0, "0", None, 0, None)
+
+declare_class(f"{NAMESPACE}.Capture")
+declare_class(f"{NAMESPACE}.Group", "Capture")
+declare_class(f"{NAMESPACE}.Match", "Group")
+for _name in ("Capture", "Group", "Match"):
+    declare_class(f"{NAMESPACE}.{_name}Collection", f"IEnumerable<{_name}>")
+    declare(f"int {_name}Collection.Count", body=len)
+
+declare("string Capture.Value", "string Capture.ToString()", body=attrgetter("value"))
+declare("int Capture.Index", body=attrgetter("start"))
+declare("int Capture.Length", body=lambda capture: capture.end - capture.start)
+declare("bool Group.Success", body=lambda group: group.found is not None)
+declare("string Group.Name", body=attrgetter("name"))
+declare("CaptureCollection Group.Captures", body=attrgetter("captures"))
+declare("GroupCollection Match.Groups", body=Groups)
+declare("Match Match.NextMatch()", body=Match.next)
+constant("static Match Match.Empty", NO_MATCH)
+declare("Capture CaptureCollection.this[int i]", "Match MatchCollection.this[int i]", body=_item)
+declare(
+    "Group GroupCollection.this[int groupnum]",
+    "Group GroupCollection.this[string groupname]",
+    body=lambda groups, key: groups.match.group(key),
+)

@@ -1,0 +1,124 @@
+"""The tree of a regular expression."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+@dataclass(frozen=True, slots=True)
+class Characters:
+    """One code unit: any in `ranges`, `properties` or `parts`, or if negated any other, but none in `without`."""
+
+    ranges: tuple[tuple[int, int], ...] = ()
+    properties: tuple[str, ...] = ()
+    """Unicode categories, such as "Lu", and blocks, such as "Block=Greek"."""
+    parts: tuple[Characters, ...] = ()
+    is_negated: bool = False
+    without: Characters | None = None
+
+
+class Anchor(Enum):
+    START = auto()
+    END = auto()
+    END_OR_LAST_NEWLINE = auto()
+    LINE_START = auto()
+    LINE_END = auto()
+    SEARCH_START = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Boundary:
+    word: Characters
+    is_negated: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Backreference:
+    number: int
+    ignores_case: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Series:
+    items: tuple[Node, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    items: tuple[Node, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Repeat:
+    item: Node
+    least: int
+    most: int | None
+    is_lazy: bool
+
+    @property
+    def quantifier(self) -> str:
+        return f"{{{self.least},{'' if self.most is None else self.most}}}{'?' * self.is_lazy}"
+
+
+@dataclass(frozen=True, slots=True)
+class Capturing:
+    item: Node
+    number: int
+
+
+@dataclass(frozen=True, slots=True)
+class Look:
+    """A look-around or an atomic group. `kind` is what follows its `(?`."""
+
+    item: Node
+    kind: str
+
+
+@dataclass(frozen=True, slots=True)
+class Conditional:
+    """`test` is a look-around, or the number of a group that must have matched."""
+
+    test: Look | int
+    items: tuple[Node, Node]
+
+
+Node = Characters | Anchor | Boundary | Backreference | Series | Choice | Repeat | Capturing | Look | Conditional
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Pattern:
+    root: Node
+    groups: Mapping[str, int]
+    """Each group's number by its name, in order of number. A group without a name is called by its number."""
+
+
+def children(node: Node) -> tuple[Node, ...]:
+    match node:
+        case Conditional(test=Look() as test):
+            return (test, *node.items)
+        case Series() | Choice() | Conditional():
+            return node.items
+        case Repeat() | Capturing() | Look():
+            return (node.item,)
+    return ()
+
+
+def walk(node: Node) -> Iterator[Node]:
+    yield node
+    for child in children(node):
+        yield from walk(child)
+
+
+def can_be_empty(node: Node) -> bool:
+    match node:
+        case Characters():
+            return False
+        case Series() | Capturing():
+            return all(map(can_be_empty, children(node)))
+        case Choice():
+            return any(map(can_be_empty, node.items))
+        case Repeat():
+            return node.least == 0 or can_be_empty(node.item)
+    return True

@@ -1,0 +1,179 @@
+"""Uri. `uri_parsing` reads one, and `escaping` has its Escape and Unescape members."""
+
+import operator
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any
+
+from usqlpy.diagnostics import shown
+from usqlpy.dotnet.declare import constant, declare, declare_class, declare_enum, member
+from usqlpy.dotnet.text.escaping import RESERVED, UNRESERVED, bad_uri, percent_decoded
+from usqlpy.dotnet.text.uri_parsing import BLANKS, IMPLICIT_FILE, SCHEME, Parts, ipv4_address, parse_absolute
+from usqlpy.runtime.exceptions import DotNetError, bad_argument, invalid_operation, out_of_range
+from usqlpy.runtime.values import Out, from_units
+
+_EITHER, _ABSOLUTE, _RELATIVE = range(3)
+_WELL_FORMED = f"(?:[{UNRESERVED}{RESERVED}\xa0-\uffef]|%[0-9a-fA-F]{{2}})*"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Uri:
+    """A relative one has no `parts`."""
+
+    original: str
+    parts: Parts | None
+
+    @property
+    def absolute(self) -> Parts:
+        if self.parts is None:
+            raise invalid_operation(f"{shown(from_units(self.original))} is a relative URI, which has no parts")
+        return self.parts
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Uri) and (self.parts or self.original) == (other.parts or other.original)
+
+    def __hash__(self) -> int:
+        return hash(self.parts or self.original)
+
+
+declare_class("System.Uri")
+declare_enum("System.UriKind", {"RelativeOrAbsolute": _EITHER, "Absolute": _ABSOLUTE, "Relative": _RELATIVE})
+declare_enum("System.UriPartial", {"Scheme": 0, "Authority": 1, "Path": 2, "Query": 3})
+declare_enum("System.UriHostNameType", {"Unknown": 0, "Basic": 1, "Dns": 2, "IPv4": 3, "IPv6": 4})
+for _scheme in ("File", "Ftp", "Http", "Https", "Mailto"):
+    constant(f"static string Uri.UriScheme{_scheme}", _scheme.lower())
+constant("static string Uri.SchemeDelimiter", "://")
+declare("bool operator ==(Uri? uri1, Uri? uri2)", body=operator.eq)
+declare("bool operator !=(Uri? uri1, Uri? uri2)", body=operator.ne)
+declare("string Uri.OriginalString", body=lambda uri: uri.original)
+declare("bool Uri.IsAbsoluteUri", body=lambda uri: uri.parts is not None)
+
+
+@member("new Uri(string uriString)", "new Uri(string uriString, UriKind uriKind)")
+@lru_cache(4096)
+def _new_uri(text: str, kind: int = _ABSOLUTE) -> Uri:
+    if kind not in (_EITHER, _ABSOLUTE, _RELATIVE):
+        raise bad_argument(f"{kind} is not a UriKind")
+    trimmed = text.lstrip(BLANKS)
+    is_file = re.match(IMPLICIT_FILE, trimmed)
+    if kind != _ABSOLUTE and (not (is_file or re.match(f"{SCHEME}:", trimmed)) or trimmed.startswith("//")):
+        return Uri(text, None)
+    if kind != _RELATIVE:
+        return Uri(text, parse_absolute(text))
+    if is_file or _attempt(_new_uri, text) is None:
+        return Uri(text, None)
+    raise bad_uri(f"{shown(from_units(text))} is an absolute URI, not a relative one")
+
+
+def _attempt(make: Callable[..., Uri], *arguments: Any) -> Uri | None:
+    try:
+        return None if None in arguments else make(*arguments)
+    except DotNetError as error:
+        if error.name != "UriFormatException":
+            raise
+        return None
+
+
+@member("new Uri(Uri baseUri, string? relativeUri)", "new Uri(Uri baseUri, Uri relativeUri)")
+def _resolve(base: Uri, relative: Uri | str | None) -> Uri:
+    if base.parts is None:
+        raise out_of_range("the base URI must be absolute")
+    parts, text = base.parts, (relative.original if isinstance(relative, Uri) else relative or "").strip(BLANKS)
+    if not text:
+        return base
+    if re.match(r"[\\/]{2}", text):
+        return _new_uri(f"{parts.scheme}:{text}")
+    if re.match(f"{SCHEME}:", text):
+        return _new_uri(text)
+    folder = parts.path[: parts.path.rfind("/") + 1]
+    kept = {"#": parts.path + parts.query, "?": parts.path, "/": "", "\\": ""}.get(text[0], folder)
+    return _new_uri(parts.root + kept + text)
+
+
+@member("static bool Uri.TryCreate(string? uriString, UriKind uriKind, out Uri? result)")
+def _try_create(text: str | None, kind: int, result: Out) -> bool:
+    result.store(uri := _attempt(_new_uri, text, kind))
+    return uri is not None
+
+
+@member(
+    "static bool Uri.TryCreate(Uri? baseUri, string? relativeUri, out Uri? result)",
+    "static bool Uri.TryCreate(Uri? baseUri, Uri? relativeUri, out Uri? result)",
+)
+def _try_resolve(base: Uri | None, relative: Uri | str | None, result: Out) -> bool:
+    result.store(uri := _attempt(_resolve, base, relative) if base and base.parts else None)
+    return uri is not None
+
+
+@member("bool Uri.IsWellFormedOriginalString()")
+def _is_well_formed(uri: Uri) -> bool:
+    text = uri.original.strip(BLANKS)
+    if uri.parts is None:
+        return bool(re.fullmatch(_WELL_FORMED, text)) and not re.match("[^/?#]*:", text)
+    return bool(re.fullmatch(_WELL_FORMED, text)) and not re.match(IMPLICIT_FILE, text)
+
+
+@member("static bool Uri.IsWellFormedUriString(string? uriString, UriKind uriKind)")
+def _is_well_formed_text(text: str | None, kind: int) -> bool:
+    return (uri := _attempt(_new_uri, text, kind)) is not None and _is_well_formed(uri)
+
+
+@member("string Uri.ToString()")
+def _readable(uri: Uri) -> str:
+    """Without the codes that can go without a change of meaning."""
+    return (
+        uri.original if uri.parts is None else percent_decoded(str(uri.parts), f"[%{RESERVED}\\\\\\0-\\x1f\\x7f-\\x9f]")
+    )
+
+
+@member("string Uri.GetLeftPart(UriPartial part)")
+def _left_part(uri: Uri, part: int) -> str:
+    parts = uri.absolute
+    if part not in range(4):
+        raise bad_argument(f"{part} is not a UriPartial")
+    scheme, authority = f"{parts.scheme}:{'//' * parts.has_authority}", parts.root * parts.has_authority
+    return (scheme, authority, parts.root + parts.path, parts.root + parts.path + parts.query)[part]
+
+
+def _local_path(parts: Parts) -> str:
+    path = percent_decoded(parts.path)
+    if parts.scheme != "file" or (not parts.host and path.startswith("/")):
+        return path
+    return (f"//{parts.host}{path}" if parts.host else path).replace("/", "\\")
+
+
+def _host_type(parts: Parts) -> int:
+    if not parts.host:
+        return int(parts.has_authority)
+    return 4 if parts.host.startswith("[") else 3 if ipv4_address(parts.host) else 2
+
+
+def _is_loopback(parts: Parts) -> bool:
+    is_local_address = parts.host.startswith("127.") and ipv4_address(parts.host) is not None
+    return is_local_address or parts.host in ("localhost", "[::1]") or (parts.has_authority and not parts.host)
+
+
+_PROPERTIES: dict[str, Callable[[Parts], object]] = {
+    "string Uri.AbsolutePath": lambda parts: parts.path,
+    "string Uri.AbsoluteUri": str,
+    "string Uri.Authority": lambda parts: parts.authority,
+    "string Uri.DnsSafeHost": lambda parts: parts.host.strip("[]"),
+    "string Uri.Fragment": lambda parts: parts.fragment,
+    "string Uri.Host": lambda parts: parts.host,
+    "UriHostNameType Uri.HostNameType": _host_type,
+    "bool Uri.IsDefaultPort": lambda parts: parts.has_default_port,
+    "bool Uri.IsFile": lambda parts: parts.scheme == "file",
+    "bool Uri.IsLoopback": _is_loopback,
+    "bool Uri.IsUnc": lambda parts: parts.scheme == "file" and bool(parts.host),
+    "string Uri.LocalPath": _local_path,
+    "string Uri.PathAndQuery": lambda parts: parts.path + parts.query,
+    "int Uri.Port": lambda parts: parts.port,
+    "string Uri.Query": lambda parts: parts.query,
+    "string Uri.Scheme": lambda parts: parts.scheme,
+    "string[] Uri.Segments": lambda parts: re.findall("[^/]*/|[^/]+", parts.path),
+    "string Uri.UserInfo": lambda parts: parts.user,
+}
+for _signature, _read in _PROPERTIES.items():
+    declare(_signature, body=partial(lambda read, uri: read(uri.absolute), _read))
