@@ -113,14 +113,14 @@ def _to_text(source: Type, value: Any, provider: Culture | None = None) -> str:
 
 def _expand_to_text(invocation: Call) -> Scalar | None:
     value = unboxed(invocation.arguments[0])
-    if value.type.plain not in (*_VALUES, STRING) or not _has_known_provider(invocation):
+    if value.type == OBJECT or not _has_known_provider(invocation):
         return None
-    text = text_of(value, invocation.span)
+    culture = next((each.value for each in invocation.arguments[1:] if isinstance(each, Constant)), None)
+    text = text_of(value, invocation.span, culture=culture)
     return Coalesce(STRING, text, Constant(STRING, "")) if value.type.admits_null else text
 
 
 def _has_known_provider(invocation: Call) -> bool:
-    """Both cultures write plain numbers alike, so a provider matters only if working it out may throw."""
     return all(isinstance(argument, Constant) for argument in invocation.arguments[1:])
 
 
@@ -142,6 +142,7 @@ def _declare_target(target: Type) -> None:
 
 for _type in _VALUES:
     _declare_target(_type)
+for _type in (*_VALUES, DATETIME):
     declare(
         *_with_provider(f"static string Convert.ToString({_type} value"),
         body=partial(_to_text, _type),
