@@ -1,0 +1,99 @@
+"""The general reader of delimited text."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, repeat
+from typing import Any
+
+from usqlpy.formats.interface import Extractor, Input, Row
+from usqlpy.formats.text.faults import Faults, Record
+from usqlpy.formats.text.native import NativeTextInput, parsing_scalar
+from usqlpy.formats.text.options import TextOptions, check_columns
+from usqlpy.formats.text.parsing import BadValue, field_parser, parse_column
+from usqlpy.formats.text.records import Batch, read_records
+from usqlpy.plan.types import Column
+
+# Ctrl-Z is the mark with which some Windows programs end a file.
+_BLANKS = " \t\r\n\x1a"
+
+
+@dataclass(frozen=True)
+class TextExtractor(Extractor):
+    options: TextOptions
+    silent: bool
+    skip: int
+
+    def check(self, columns: Sequence[Column]) -> None:
+        check_columns(columns, "read", "extract it as a string and build the value in a SELECT, say with `Split`")
+
+    def extract(self, input: Input, columns: Sequence[Column]) -> Iterator[Row]:
+        return chain.from_iterable(_Reading(self, input, columns).rows())
+
+    def native_format(self, columns: Sequence[Column]) -> NativeTextInput:
+        values = [parsing_scalar(index, each.type, self.options, self.silent) for index, each in enumerate(columns)]
+        return NativeTextInput(self.options, self.skip, tuple(values), self._records)
+
+    def _records(self, input: Input, columns: Sequence[Column]) -> Iterator[Sequence[Record]]:
+        return (batch.records for batch in _Reading(self, input, columns).batches())
+
+
+class _Reading:
+    """The reading of one file."""
+
+    def __init__(self, extractor: TextExtractor, input: Input, columns: Sequence[Column]) -> None:
+        self._extractor = extractor
+        self._input = input
+        self._columns = columns
+        self._faults = Faults(input.name, extractor.options, columns)
+        self._first_line: int | None = None
+        """That of the first record which has a field for each column."""
+
+    def rows(self) -> Iterator[Iterator[Row]]:
+        char_as_string, silent = self._extractor.options.char_as_string, self._extractor.silent
+        parsers = {k: field_parser(self._columns[k].type, char_as_string, silent) for k in sorted(self._input.wanted)}
+        for batch in self.batches():
+            values: list[Any] = [repeat(None, len(batch.records)) for _ in self._columns]
+            try:
+                for index, parse in parsers.items():
+                    values[index] = parse_column(
+                        [each[index] for each in batch.records], self._columns[index].type, parse
+                    )
+            except BadValue:
+                # Again by rows, to report the fault that comes first in the file.
+                for line, record in zip(batch.lines, batch.records, strict=False):
+                    for index, parse in parsers.items():
+                        try:
+                            parse(record[index])
+                        except BadValue:
+                            raise self._faults.bad_value(line, record, index, line == self._first_line) from None
+                raise
+            yield zip(*values, strict=True)
+
+    def batches(self) -> Iterator[Batch]:
+        """The records that have a field for each column, in batches that are not empty."""
+        extractor = self._extractor
+        for batch in read_records(self._input.stream, extractor.options, extractor.skip, self._faults):
+            is_regular = set(map(len, batch.records)) == {len(self._columns)}
+            regular, stop = (batch, None) if is_regular else self._sift(batch)
+            if regular.records:
+                self._first_line = self._first_line or regular.lines[0]
+                yield regular
+            if stop is not None:
+                rest = list(zip(batch.lines[stop:], batch.records[stop:], strict=False))
+                raise self._faults.wrong_width(rest, is_first=self._first_line is None)
+
+    def _sift(self, batch: Batch) -> tuple[Batch, int | None]:
+        """The records of the right width, up to the position of one that cannot be passed over."""
+        kept, stop = [], None
+        for position, record in enumerate(batch.records):
+            if len(record) == len(self._columns):
+                kept.append(position)
+            elif len(record) == 1 and not (record[0] or "").strip(_BLANKS):
+                continue
+            elif not self._extractor.silent or (self._first_line is None and self._faults.is_misdecoded(record)):
+                stop = position
+                break
+            else:
+                # By lines, since a stray quote can join many rows into one record.
+                self._input.skipped_rows += batch.lines[position + 1] - batch.lines[position]
+        return Batch([batch.records[k] for k in kept], [*(batch.lines[k] for k in kept), batch.lines[-1]]), stop

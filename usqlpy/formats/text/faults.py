@@ -1,0 +1,192 @@
+"""What we say when a text file cannot be read: where, what was found, and the likeliest cure."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from usqlpy.diagnostics import Code, UsqlError, fault, shown
+from usqlpy.formats.text.cures import cure_for_value
+from usqlpy.formats.text.options import QUOTE, TextOptions
+from usqlpy.formats.text.parsing import BadValue, field_parser
+from usqlpy.plan.types import STRING, Column
+
+Record = Sequence[str | None]
+"""The fields of a row, with None for the null marker."""
+
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
+_SAMPLE = 2000
+_QUOTES_AS_DATA = "add `quoting: false` if quotes are ordinary text in this file"
+
+
+@dataclass(frozen=True, slots=True)
+class Faults:
+    name: str
+    options: TextOptions
+    columns: Sequence[Column]
+
+    def bad_value(self, line: int, record: Record, index: int, is_first: bool) -> UsqlError:
+        text, column = record[index], self.columns[index]
+        found = "the null marker" if text is None else shown(text) if text else "an empty field"
+        message = f"{self._place(line, index)}: cannot read {found} as {column.type}"
+        if cure := self._encoding_cure(record):
+            return fault(Code.BAD_ENCODING, message, help=cure)
+        if is_first and self._is_header(record):
+            cure = f"this line looks like a header; skip it with `skipFirstNRows: {line}`"
+        elif self._has_column_names(record):
+            cure = "this line repeats the header; remove it, or extract strings and filter it out before parsing them"
+        elif len(record) > 1 and not any(record):
+            cure = "every field of this row is empty; remove it, or make the columns nullable and filter it out"
+        else:
+            cure = (self._delimiter_cure(record) if is_first else "") or cure_for_value(text, column, self.options)
+        return fault(Code.BAD_VALUE, message, help=cure)
+
+    def wrong_width(self, records: Sequence[tuple[int, Record]], is_first: bool) -> UsqlError:
+        """For the first of `records`, which come with their lines. The others help to find the cause."""
+        line, record = records[0]
+        found = f"{_count(len(record), 'field')} for {_count(len(self.columns), 'column')}"
+        message = f"{self._place(line)}: found {found} in {shown(self._text(record))}"
+        if cure := self._encoding_cure(record):
+            return fault(Code.BAD_ENCODING, message, help=cure)
+        if is_first:
+            cure = self._delimiter_cure(record) or self._title_cure(records)
+        return fault(Code.BAD_ROW, message, help=cure or self._width_cure(record))
+
+    def bad_encoding(self, line: int, before: str, error: UnicodeDecodeError) -> UsqlError:
+        found = error.object[error.start : error.end].hex(" ").upper()
+        encoding = "its code page" if error.encoding == "charmap" else error.encoding.upper()
+        after = f" after {shown(before[-30:])}" if before else ""
+        message = f"{self._place(line, self._index(before))}: the bytes {found}{after} are not valid in {encoding}"
+        if error.object.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+            cure = "this is a workbook or an archive; save it as CSV first"
+        elif error.object.startswith(b"\x1f\x8b"):
+            cure = "this file is packed with gzip; end its name in `.gz`"
+        else:
+            likely = "Encoding.GetEncoding(1252)" if error.encoding == "utf-8" else "Encoding.UTF8"
+            cure = self._encoding_cure([before]) or f"give the file's real encoding, such as `encoding: {likely}`"
+        return fault(Code.BAD_ENCODING, message, help=cure)
+
+    def unclosed_quote(self, line: int, before: str, field: str) -> UsqlError:
+        message = f"{self._place(line, self._index(before))}: the quote that opens {shown(field)} is never closed"
+        return fault(Code.BAD_ROW, message, help=f"close it, or {_QUOTES_AS_DATA}")
+
+    def text_after_quote(self, line: int, before: str, field: str, following: str) -> UsqlError:
+        place = self._place(line, self._index(before))
+        message = f"{place}: the quoted field {shown(field[1:-1])} is followed by {shown(following)}"
+        if following == "\0":
+            cure = self._encoding_cure([before + field]) or _QUOTES_AS_DATA
+        elif following in _SEPARATORS:
+            cure = _separated_by(following)
+        elif following in "\r\n":
+            cure = "the rows end in another way; leave out `rowDelimiter` to accept any line end"
+        elif "\n" in field or "\r" in field:
+            cure = f"its opening quote was probably left open; close it, or {_QUOTES_AS_DATA}"
+        else:
+            cure = f'a closing quote ends its field, and a quote inside one is doubled (""); or {_QUOTES_AS_DATA}'
+        return fault(Code.BAD_ROW, message, help=cure)
+
+    def too_long(self, line: int, text: str, limit: int) -> UsqlError:
+        message = f"{self._place(line)}: the row that starts {shown(text)} is over the limit of {limit:,} characters"
+        cure = "check `rowDelimiter` and `encoding`, since no row end was found"
+        if self.options.quoting and QUOTE in text:
+            cure = f"a quote is probably never closed; close it, or {_QUOTES_AS_DATA}"
+        return fault(Code.DATA_LIMIT, message, help=cure)
+
+    def is_misdecoded(self, record: Record) -> bool:
+        return bool(self._encoding_cure(record))
+
+    def _place(self, line: int, index: int | None = None) -> str:
+        place = f"{self.name}, line {line}"
+        if index is None or index >= len(self.columns):
+            return place
+        return f"{place}, column {index + 1} (`{self.columns[index].name}`)"
+
+    def _index(self, before: str) -> int:
+        """The position of the field that follows the text `before` it in its row."""
+        outside_quotes = before.split(QUOTE)[::2] if self.options.quoting else [before]
+        return sum(part.count(self.options.delimiter) for part in outside_quotes)
+
+    def _text(self, record: Record) -> str:
+        return self.options.delimiter.join((self.options.null_marker or "") if x is None else x for x in record)
+
+    def _encoding_cure(self, record: Record) -> str:
+        text = self._text(record)[:_SAMPLE]
+        if re.search("(?:[^\0]\0{3}){2}", text) and text.count("\0") > len(text) / 2:
+            return "the file looks like UTF-32; add `encoding: Encoding.UTF32`"
+        if re.search("(?:[^\0]\0){2}", text) and text.count("\0") > len(text) / 4:
+            name = "BigEndianUnicode" if text.startswith("\0") else "Unicode"
+            return f"the file looks like UTF-16; add `encoding: Encoding.{name}`"
+        if self.options.encoding.codec.startswith("utf-16") and self.options.delimiter not in text:
+            data = text.encode(self.options.encoding.codec)
+            if b"\n" in data and b"\0" not in data and "\ufffd" not in data.decode("utf-8", "replace")[:-1]:
+                return "the file looks like UTF-8; leave out `encoding`"
+        return ""
+
+    def _delimiter_cure(self, record: Record) -> str:
+        text = self._text(record)
+        if (hint := re.fullmatch("sep=(.)", text)) and hint[1] != self.options.delimiter:
+            return f"{_separated_by(hint[1])}, and skip this line with `skipFirstNRows: 1`"
+        others = [each for each in _SEPARATORS if each != self.options.delimiter and each in text]
+        fitting = [each for each in others if text.count(each) == len(self.columns) - 1]
+        return _separated_by(fitting[0]) if fitting else ""
+
+    def _title_cure(self, records: Sequence[tuple[int, Record]]) -> str:
+        for line, record in records[1:30]:
+            if len(record) == len(self.columns):
+                lines = line if self._is_header(record) else line - 1
+                return f"if this line is a title, the data starts after line {lines}; add `skipFirstNRows: {lines}`"
+            if cure := self._delimiter_cure(record):
+                return cure
+        return ""
+
+    def _width_cure(self, record: Record) -> str:
+        options, text, extra = self.options, self._text(record), record[len(self.columns) :]
+        if options.row_delimiter and re.search("[\r\n]", text):
+            return "the rows end in another way; leave out `rowDelimiter` to accept any line end"
+        if not extra:
+            return "declare only the columns that the file has, or skip such rows with `silent: true`"
+        if not any(extra):
+            return "the row ends in a delimiter; declare a string column for each empty field after it"
+        if QUOTE in text and not options.quoting:
+            return "quotes protect a delimiter only with `quoting: true`"
+        if any(field and re.match(' +"', field) for field in record):
+            return "a quote protects a delimiter only at the very start of a field; remove the blank before it"
+        if len(self.columns) == 1:
+            return "to read whole lines, use `Extractors.Text(delimiter: '\\b', quoting: false)`"
+        cure = "declare a column for every field, or skip such rows with `silent: true`"
+        if options.delimiter == "," and re.search(r"\d,\d", text):
+            return f"{cure}; a number with a decimal comma or a thousands separator must be in quotes"
+        return cure
+
+    def _has_column_names(self, record: Record) -> bool:
+        pairs = zip(record, self.columns, strict=True)
+        return 2 * sum(_folded(text or "") == _folded(column.name) for text, column in pairs) > len(record)
+
+    def _is_header(self, record: Record) -> bool:
+        """Whether it holds words, and nothing that a column other than a string could take."""
+        typed = [(text, column) for text, column in zip(record, self.columns, strict=True) if column.type != STRING]
+        if any(text and self._is_value(text, column) for text, column in typed):
+            return False
+        # A spreadsheet pads a title with empty fields.
+        is_title = len(record) > 1 and not any(record[1:])
+        texts = [record[0]] if is_title else [text for text, _ in typed]
+        return self._has_column_names(record) or any(re.match(r"\W*[^\W\d]", text or "") for text in texts)
+
+    def _is_value(self, text: str, column: Column) -> bool:
+        try:
+            field_parser(column.type, self.options.char_as_string, False)(text)
+        except BadValue:
+            return False
+        return True
+
+
+def _separated_by(delimiter: str) -> str:
+    call = "Text(delimiter: '{}')".format(delimiter.replace("\t", "\\t"))
+    return f"the fields seem to be separated by {_SEPARATORS.get(delimiter, shown(delimiter))}; use `Extractors.{call}`"
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,136 @@
+"""The text formats as an engine sees them: how fields are laid out, and a scalar for each column's conversion.
+
+Each conversion is a member whose body is the general reader's or writer's own function, so an engine's SQL takes the
+ordinary values and Python the rest.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from usqlpy.diagnostics import Source, Span
+from usqlpy.dotnet.culture import Culture
+from usqlpy.dotnet.dates import formatting as date_formatting
+from usqlpy.dotnet.dates.parsing import native_parse_with_zones
+from usqlpy.dotnet.numbers import formatting as number_formatting
+from usqlpy.dotnet.numbers.parsing import native_parse
+from usqlpy.formats.interface import Input, NativeFormat, NativeMismatch
+from usqlpy.formats.text.faults import Record
+from usqlpy.formats.text.options import QUOTE, TextOptions
+from usqlpy.formats.text.parsing import ADJUST_TO_UNIVERSAL, DASHED_GUID, BadValue, field_parser
+from usqlpy.formats.text.writing import field_writer, is_quoted, number_format, replacements
+from usqlpy.plan import types
+from usqlpy.plan.members import Body, Form, Member, Parameter
+from usqlpy.plan.scalars import Call, Coalesce, ColumnRef, Conditional, Constant, Scalar
+from usqlpy.plan.types import BOOL, FLOATING, INTEGER_RANGES, STRING, Column, Type
+from usqlpy.runtime.values import from_units, to_units
+from usqlpy.sql.primitives import text as sql
+from usqlpy.sql.representation import ticks
+from usqlpy.sql.terms import COALESCE, Term, cast, choose, concat, when
+
+# No conversion throws, so no message points here.
+_NOWHERE = Span(Source("", ""), 0, 0)
+
+
+@dataclass(frozen=True)
+class NativeTextInput(NativeFormat):
+    kind = "text"
+
+    options: TextOptions
+    skip: int
+    values: tuple[Scalar, ...]
+    """Each column's value, over a row of the fields as strings in which the null marker is null."""
+    records: Callable[[Input, Sequence[Column]], Iterator[Sequence[Record]]]
+    """Gives those rows, in batches, for a file that an engine cannot split by itself."""
+
+
+@dataclass(frozen=True)
+class NativeTextOutput(NativeFormat):
+    kind = "text"
+
+    options: TextOptions
+    header: str | None
+    fields: tuple[Scalar, ...]
+    """Each column's text exactly as the file holds it, over a row of the values. None is ever null."""
+
+
+def parsing_scalar(index: int, type: Type, options: TextOptions, silent: bool) -> Scalar:
+    text = ColumnRef(STRING, index)
+    if type == STRING:
+        return text
+    parse = field_parser(type, options.char_as_string, silent)
+
+    def body(field: str | None) -> Any:
+        try:
+            return parse(field and from_units(field))
+        except BadValue:
+            raise NativeMismatch from None
+
+    value = _call(text, type, body, partial(_native_value, type.plain, options), accepts_null=True)
+    if not type.admits_null:
+        return value
+    is_empty = _call(text, BOOL, lambda field: not field, lambda field: COALESCE(field, "").eq(""), accepts_null=True)
+    return Conditional(type, is_empty, Constant(type, None), value)
+
+
+def writing_scalar(index: int, type: Type, options: TextOptions, date_format: str) -> Scalar:
+    write = field_writer(type.plain, options, date_format)
+
+    def body(value: Any) -> str:
+        return to_units(write(from_units(value) if type == STRING else value))
+
+    def native(value: Term) -> Term | None:
+        if (text := _native_text(type.plain, options, date_format, value)) is None:
+            return None
+        protected = replacements(type.plain, options)
+        # One at a time, a replacement could touch what an earlier one wrote.
+        if options.escape and ({"n", "r"} & protected.keys()):
+            return None
+        for old, new in protected.items():
+            text = sql.replace(text, old, new)
+        return concat(QUOTE, text, QUOTE) if is_quoted(type.plain, options) else text
+
+    field = _call(ColumnRef(type, index), STRING, body, native, accepts_null=False)
+    return Coalesce(STRING, field, Constant(STRING, to_units(options.null_marker or ""))) if field.lifted else field
+
+
+def _call(argument: Scalar, returns: Type, body: Body, native: Body, accepts_null: bool) -> Call:
+    parameters = (Parameter("value", argument.type.plain, accepts_null),)
+    signature = f"static {returns} TextFormat.Convert({argument.type} value)"
+    returns_null = accepts_null and returns.admits_null
+    member = Member(
+        signature, Form.METHOD, returns, "Convert", True, (), parameters, returns, returns_null, body, native
+    )
+    return Call(returns, member, (argument,), _NOWHERE, lifted=argument.type.admits_null and not accepts_null)
+
+
+def _native_value(type: Type, options: TextOptions, text: Term) -> Term | None:
+    if type in FLOATING:
+        return native_parse(text, type) + 0.0
+    if type in INTEGER_RANGES or type == types.DECIMAL:
+        return native_parse(text, type)
+    if type == types.DATETIME:
+        return ticks(native_parse_with_zones(text, ADJUST_TO_UNIVERSAL))
+    if type == BOOL:
+        word = sql.lower(text)
+        return choose([(word.eq("true"), True), (word.eq("false"), False)])
+    if type == types.GUID:
+        return when(sql.has_match(text, f"^{DASHED_GUID}$"), sql.lower(text))
+    if type == types.CHAR and options.char_as_string:
+        return when(sql.byte_length(text).eq(1), sql.code_point(text))
+    return native_parse(text, types.USHORT) if type == types.CHAR else None
+
+
+def _native_text(type: Type, options: TextOptions, date_format: str, value: Term) -> Term | None:
+    if type in FLOATING or type == types.DECIMAL:
+        return number_formatting.native_format(value, type, number_format(type), Culture.EN_US)
+    if type == types.DATETIME:
+        return date_formatting.native_format(value, date_format, Culture.EN_US)
+    if type == BOOL:
+        return when(value, "True", "False")
+    if type == types.CHAR and options.char_as_string:
+        return when(value < 0xD800, sql.character(cast(value, types.INT)))
+    if type in (STRING, types.GUID):
+        return value
+    return None if type == types.BYTES else cast(value, STRING)

@@ -1,0 +1,29 @@
+"""The parameters of the text extractors and outputters, once they are checked. Strings are ordinary text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from usqlpy.diagnostics import Code, fault
+from usqlpy.dotnet.text.encodings import Encoding
+from usqlpy.plan.types import SIMPLE, Column
+
+QUOTE = '"'
+
+
+@dataclass(frozen=True, slots=True)
+class TextOptions:
+    delimiter: str
+    encoding: Encoding
+    escape: str | None
+    null_marker: str | None
+    quoting: bool
+    row_delimiter: str | None
+    """None reads any of CRLF, CR and LF, and writes CRLF."""
+    char_as_string: bool
+
+
+def check_columns(columns: Sequence[Column], action: str, help: str) -> None:
+    for column in columns:
+        if column.type.plain not in SIMPLE:
+            message = f"column `{column.name}` is {column.type}, which cannot be {action} as delimited text"
+            raise fault(Code.BAD_COLUMN_TYPE, message, help=help)

@@ -1,0 +1,69 @@
+"""The general writer of delimited text."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO
+
+from usqlpy.diagnostics import Code, UsqlError, fault, shown
+from usqlpy.dotnet.text.encodings import UTF7, encode
+from usqlpy.formats.interface import Outputter, Row
+from usqlpy.formats.text.native import NativeTextOutput, writing_scalar
+from usqlpy.formats.text.options import TextOptions, check_columns
+from usqlpy.formats.text.writing import field_writer
+from usqlpy.plan.types import STRING, Column
+
+_BATCH = 1024
+
+
+@dataclass(frozen=True)
+class TextOutputter(Outputter):
+    options: TextOptions
+    date_format: str
+    has_header: bool
+
+    def check(self, columns: Sequence[Column]) -> None:
+        check_columns(columns, "written", "make a string of it with `String.Join`, or rows with CROSS APPLY EXPLODE")
+
+    def output(self, rows: Iterable[Row], columns: Sequence[Column], stream: IO[bytes]) -> None:
+        null = self.options.null_marker or ""
+        writers = [field_writer(column.type.plain, self.options, self.date_format) for column in columns]
+        if self.has_header:
+            stream.write(self._encode([self._names(columns)], columns))
+        remaining = iter(rows)
+        while batch := list(islice(remaining, _BATCH)):
+            fields = [
+                [null if value is None else write(value) for value in values]
+                for write, values in zip(writers, zip(*batch, strict=True), strict=True)
+            ]
+            stream.write(self._encode(list(zip(*fields, strict=True)), columns))
+
+    def native_format(self, columns: Sequence[Column]) -> NativeTextOutput:
+        fields = [writing_scalar(k, column.type, self.options, self.date_format) for k, column in enumerate(columns)]
+        header = self.options.delimiter.join(self._names(columns)) if self.has_header else None
+        return NativeTextOutput(self.options, header, tuple(fields))
+
+    def _names(self, columns: Sequence[Column]) -> list[str]:
+        write = field_writer(STRING, self.options, self.date_format)
+        return [write(column.name) for column in columns]
+
+    def _encode(self, records: Sequence[Sequence[str]], columns: Sequence[Column]) -> bytes:
+        encoding, ending = self.options.encoding, self.options.row_delimiter or "\r\n"
+        text = ending.join(map(self.options.delimiter.join, records)) + ending
+        if encoding == UTF7:
+            return encode(encoding, text)
+        try:
+            # A Windows code page writes `?` for a character that it lacks.
+            return text.encode(encoding.codec, "replace" if 1250 <= encoding.code_page <= 1258 else "strict")
+        except UnicodeEncodeError as error:
+            raise self._unencodable(text[error.start], records, columns) from None
+
+    def _unencodable(self, character: str, records: Sequence[Sequence[str]], columns: Sequence[Column]) -> UsqlError:
+        places = (
+            f"the value {shown(field)} of column `{column.name}`"
+            for record in records
+            for field, column in zip(record, columns, strict=True)
+            if character in field
+        )
+        message = f"{self.options.encoding.name} has no {shown(character)} to write {next(places, 'the delimiters')}"
+        return fault(Code.BAD_ENCODING, message, help="leave out `encoding` to write UTF-8, or `Replace` the character")
