@@ -33,6 +33,7 @@ from usqlpy.dotnet.dates.readings import (
     checked_offset,
 )
 from usqlpy.dotnet.dates.ticks import LARGEST_OFFSET, TICKS_PER_MINUTE, UNITS, current_ticks, folded_hash
+from usqlpy.dotnet.dates.zero_offsets import expand_clock, expand_property, expand_unix_time
 from usqlpy.dotnet.declare import constant, declare, declare_struct, member
 from usqlpy.runtime.exceptions import bad_argument, bad_format, out_of_range
 from usqlpy.runtime.values import MAX_TICKS, TICKS_PER_DAY, UNIX_EPOCH_TICKS, DateTime, DateTimeKind, Out
@@ -101,13 +102,26 @@ declare(
 )
 
 for _property, (_part, _) in PARTS.items():
-    declare(_property.replace(" ", " DateTimeOffset."), body=lambda value, part=_part: part(value.clock.ticks))
+    declare(
+        _property.replace(" ", " DateTimeOffset."),
+        body=lambda value, part=_part: part(value.clock.ticks),
+        expand=expand_property,
+    )
+
+declare("DateTime DateTimeOffset.Date", body=lambda value: midnight(value.clock), expand=expand_property)
+declare(
+    "DateTime DateTimeOffset.DateTime",
+    body=lambda value: value.clock,
+    expand=partial(expand_clock, DateTimeKind.UNSPECIFIED),
+)
+for _name, _kind in (("Utc", DateTimeKind.UTC), ("Local", DateTimeKind.LOCAL)):
+    declare(
+        f"DateTime DateTimeOffset.{_name}DateTime",
+        body=lambda value, kind=_kind: DateTime(value.utc_ticks, kind),
+        expand=partial(expand_clock, _kind),
+    )
 
 _MEMBERS: dict[str, Callable[..., Any]] = {
-    "DateTime DateTime": lambda value: value.clock,
-    "DateTime Date": lambda value: midnight(value.clock),
-    "DateTime UtcDateTime": lambda value: DateTime(value.utc_ticks, DateTimeKind.UTC),
-    "DateTime LocalDateTime": lambda value: DateTime(value.utc_ticks, DateTimeKind.LOCAL),
     "TimeSpan Offset": lambda value: value.offset,
     "long UtcTicks": lambda value: value.utc_ticks,
     "long ToFileTime()": lambda value: to_file_time(DateTime(value.utc_ticks)),
@@ -137,6 +151,7 @@ for _name in ("Seconds", "Milliseconds"):
     declare(
         f"long DateTimeOffset.ToUnixTime{_name}()",
         body=lambda value, unit=UNITS[_name]: (value.utc_ticks - UNIX_EPOCH_TICKS) // unit,
+        expand=partial(expand_unix_time, UNITS[_name]),
     )
 
 

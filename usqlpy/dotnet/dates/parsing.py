@@ -27,7 +27,7 @@ from usqlpy.plan.types import INT, LONG, STRING
 from usqlpy.runtime.exceptions import DotNetError, bad_format
 from usqlpy.runtime.values import TICKS_PER_DAY, TICKS_PER_SECOND, DateTime
 from usqlpy.sql.primitives.dates import DATE, TIMESTAMP, try_strptime
-from usqlpy.sql.primitives.text import byte_length, contains, has_match, substring
+from usqlpy.sql.primitives.text import byte_length, contains, ends_with, has_match, substring
 from usqlpy.sql.terms import COALESCE, NOT, Term, all_of, cast, choose, try_cast, when
 
 __all__ = [
@@ -112,7 +112,10 @@ def native_parse(text: Term) -> Term:
     date, timestamp = try_cast(text, DATE), try_cast(text, TIMESTAMP)
     printed_alike = choose(
         [
-            (byte_length(text).eq(10), when(cast(date, STRING).eq(text), native_ticks(date))),
+            (
+                all_of(byte_length(text).eq(10), NOT(contains(text, "/"))),
+                when(cast(date, STRING).eq(text), native_ticks(date)),
+            ),
             (
                 all_of(byte_length(text).eq(19), NOT(contains(text, "T"))),
                 when(cast(timestamp, STRING).eq(text), native_ticks(timestamp)),
@@ -131,17 +134,16 @@ def native_parse_with_zones(text: Term, styles: int) -> Term:
     hours, minutes = (try_cast(substring(text, byte_length(text) - back, 2), LONG) for back in (4, 1))
     sign = when(substring(text, byte_length(text) - 5, 1).eq("-"), -1, 1)
     shifted = _native_iso(substring(text, 1, byte_length(text) - 6)) - (hours * 60 + minutes) * sign * TICKS_PER_MINUTE
-    zoned = choose(
-        [
-            (matches_whole(text, f"{_DATE}{_TIME}Z"), native_with_kind(in_utc, kind_of(styles, True, True))),
-            (
-                matches_whole(text, _DATE + _TIME + _OFFSET),
-                native_with_kind(native_in_range(shifted), kind_of(styles, True)),
-            ),
-        ]
+    zulu = when(matches_whole(text, f"{_DATE}{_TIME}Z"), in_utc)
+    offset = when(matches_whole(text, _DATE + _TIME + _OFFSET), native_in_range(shifted))
+    return when(
+        ends_with(text, "Z"),
+        native_with_kind(zulu, kind_of(styles, True, True)),
+        COALESCE(
+            native_with_kind(native_parse(text), kind_of(styles, False)),
+            native_with_kind(offset, kind_of(styles, True)),
+        ),
     )
-    plain = when(NOT(contains(text, "Z")), native_parse(text))
-    return COALESCE(native_with_kind(plain, kind_of(styles, False)), zoned)
 
 
 def matches_whole(text: Term, pattern: str) -> Term:
