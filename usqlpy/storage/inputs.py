@@ -66,7 +66,7 @@ class InputFile:
     def open(self) -> Iterator[IO[bytes]]:
         """The bytes of the file, unpacked if it is a `.gz`."""
         with failing_to(f"read {self.name}"):
-            raw = self.place.volume.open(self.place.path, self.size)
+            raw = self.place.volume.open(self.place.path, self._fetched())
         with BufferedReader(_Guarded(raw, self.name), _BUFFER_SIZE) as stream:
             if not self.is_gzip:
                 yield stream

@@ -54,7 +54,7 @@ class LocalVolume(Volume):
         created = int(born * 1e9) if born else min(status.st_ctime_ns, status.st_mtime_ns)
         return Details(status.st_size, _moment(created), _moment(status.st_mtime_ns))
 
-    def open(self, path: str, size: int) -> RawIOBase:
+    def open(self, path: str, details: Details) -> RawIOBase:
         return FileIO(path)
 
     def delivery(self) -> Delivery:

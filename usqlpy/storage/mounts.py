@@ -7,9 +7,11 @@ from functools import reduce
 from usqlpy.diagnostics import Code, UsqlError, fault, shown
 from usqlpy.settings import FILE_NAME, Settings, is_url
 from usqlpy.storage.addresses import DATA_ROOT, Address, Root, RootKind
+from usqlpy.storage.blobs import BlobVolume
 from usqlpy.storage.credentials import credential_for
 from usqlpy.storage.local import LocalVolume
 from usqlpy.storage.patterns import parse_pattern
+from usqlpy.storage.urls import UrlVolume
 from usqlpy.storage.volumes import Place, Volume
 
 _BLOB_SCHEMES = ("wasb://", "wasbs://", "abfs://", "abfss://")
@@ -65,14 +67,15 @@ class Mounts:
             return Place(self._local, target)
         if target.lower().startswith(_BLOB_SCHEMES):
             return self._blob(_mount_address(target))
-        from usqlpy.storage.remote import UrlVolume
-
-        scheme, _, path = target.partition("://")
-        return Place(self._volume(scheme, lambda: UrlVolume(scheme)), path.rstrip("/"))
+        # By these, fsspec would reach Azure with whatever credential it found.
+        if target.lower().startswith(("az://", "adl://")) or "::" in target.rpartition("]")[2]:
+            cure = "mount one plain URL; for Azure that is wasb://CONTAINER@ACCOUNT/folder"
+            raise fault(Code.USAGE, f"{shown(target)} cannot be the target of a mount", help=cure)
+        scheme, _, rest = target.partition("://")
+        server = f"{scheme.lower()}://{rest.partition('/')[0]}"
+        return Place(self._volume(server, lambda: UrlVolume(server)), f"{scheme.lower()}://{rest.rstrip('/')}")
 
     def _blob(self, address: Address) -> Place:
-        from usqlpy.storage.blobs import BlobVolume
-
         root = address.root
 
         def connect() -> Volume:

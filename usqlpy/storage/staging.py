@@ -55,10 +55,10 @@ class Staging:
         address = output_address(pattern, values, mounts.resolve(pattern.fixed).volume)
         place = mounts.resolve(address)
         self._store.note_use(address, place, writes=True)
-        if place.volume not in self._deliveries:
-            self._deliveries[place.volume] = place.volume.delivery()
         name = str(address)
         with failing_to(_writing(name, place.location)):
+            if place.volume not in self._deliveries:
+                self._deliveries[place.volume] = place.volume.delivery()
             parcel = self._deliveries[place.volume].add(place.path)
         if parcel.target in self._outputs:
             raise fault(
@@ -79,7 +79,8 @@ class Staging:
         try:
             for staged, parcel in self._outputs.values():
                 begun.append((staged, parcel))
-                with failing_to(_writing(staged.name, staged.location)):
+                # A request that was abandoned half-way could still land after it had been undone.
+                with _uninterrupted(), failing_to(_writing(staged.name, staged.location)):
                     parcel.publish()
         except BaseException as error:
             with _uninterrupted():

@@ -23,6 +23,8 @@ class Details(NamedTuple):
     size: int
     created: DateTime | None
     modified: DateTime | None
+    version: str = ""
+    """Changes whenever the file does, on storage that can tell."""
 
 
 class Entry(NamedTuple):
@@ -51,7 +53,7 @@ class Volume(ABC):
         """None unless there is a file at `path`."""
 
     @abstractmethod
-    def open(self, path: str, size: int) -> RawIOBase: ...
+    def open(self, path: str, details: Details) -> RawIOBase: ...
 
     @abstractmethod
     def delivery(self) -> Delivery: ...

@@ -1,0 +1,130 @@
+"""Any file system that fsspec knows, as the target of a mount. Paths are whole URLs."""
+
+import errno
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cached_property
+from io import RawIOBase
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from usqlpy.diagnostics import Code, fault
+from usqlpy.runtime.values import DateTime
+from usqlpy.storage.remote import RemoteStream, RemoteVolume
+from usqlpy.storage.volumes import Details, Entry
+
+# Each file system has its own names for these.
+_CREATED = ("created", "creation_time", "timeCreated")
+_MODIFIED = ("mtime", "last_modified", "LastModified", "updated")
+
+
+class UrlVolume(RemoteVolume):
+    def __init__(self, server: str) -> None:
+        import fsspec
+
+        self._server = server
+        scheme = server.partition(":")[0]
+        self._is_web = scheme in ("http", "https")
+        try:
+            fsspec.get_filesystem_class(scheme)
+        except ValueError:
+            raise fault(Code.USAGE, f"a mount leads to `{scheme}://`, which is no known kind of storage") from None
+        except ImportError as error:
+            message = f"a mount leads to `{scheme}://`, whose driver is not installed"
+            raise fault(Code.UNSUPPORTED, message, help=str(error)) from None
+
+    @cached_property
+    def _files(self) -> Any:
+        import fsspec
+
+        return fsspec.url_to_fs(self._server, use_listings_cache=False)[0]
+
+    def join(self, path: str, name: str) -> str:
+        name = quote(name) if self._is_web else name
+        return path + name if path.endswith("/") else f"{path}/{name}"
+
+    def location(self, path: str) -> str:
+        return path
+
+    def entries(self, path: str, prefix: str = "") -> list[Entry]:
+        if self._is_web:
+            raise OSError("a web server cannot list its files")
+        folder = self.entry(path)
+        if not (folder and folder.is_folder):
+            return []
+        with _translated():
+            itself = self._files._strip_protocol(path).strip("/")
+            return [entry_of(each) for each in self._files.ls(path, detail=True) if each["name"].strip("/") != itself]
+
+    def entry(self, path: str) -> Entry | None:
+        try:
+            with _translated():
+                return entry_of(self._files.info(path))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def open(self, path: str, details: Details) -> RawIOBase:
+        # Not every web server can send part of a file, so there it is read in one pass.
+        with _translated():
+            return RemoteStream(self._files.open(path, "rb", block_size=0 if self._is_web else None), _translated)
+
+    def upload(self, source: Path, path: str) -> None:
+        with _translated():
+            self._files.makedirs(path.rpartition("/")[0], exist_ok=True)
+            self._files.put_file(str(source), path)
+
+    def copy(self, source: str, path: str) -> None:
+        with _translated():
+            try:
+                self._files.cp_file(source, path)
+            except NotImplementedError:
+                with self._files.open(source, "rb") as old, self._files.open(path, "wb") as new:
+                    shutil.copyfileobj(old, new)
+
+    def remove(self, path: str) -> None:
+        with _translated():
+            self._files.rm_file(path)
+
+    def remove_folder(self, path: str) -> None:
+        with _translated():
+            self._files.rmdir(path)
+
+
+def entry_of(info: Mapping[str, Any]) -> Entry:
+    """From fsspec's description of a file or folder."""
+    name = info["name"].rstrip("/").rpartition("/")[2]
+    if info["type"] == "directory":
+        return Entry(name, True)
+    details = Details(info["size"] or 0, _moment(info, _CREATED), _moment(info, _MODIFIED), info.get("etag") or "")
+    return Entry(name, False, details)
+
+
+def _moment(info: Mapping[str, Any], keys: tuple[str, ...]) -> DateTime | None:
+    match next(filter(None, map(info.get, keys)), None):
+        case int() | float() as seconds:
+            moment = datetime.fromtimestamp(seconds, UTC)
+        case str() as text:
+            moment = datetime.fromisoformat(text)
+        case datetime() as moment:
+            pass
+        case _:
+            return None
+    return DateTime.of(moment.replace(tzinfo=moment.tzinfo or UTC))
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    """Keep only the kind of a failure, since a driver's own words may quote a secret."""
+    try:
+        yield
+    except Exception as error:
+        kinds = {FileNotFoundError: errno.ENOENT, PermissionError: errno.EACCES, NotImplementedError: errno.ENOTSUP}
+        known = (number for kind, number in kinds.items() if isinstance(error, kind))
+        number = next(known, getattr(error, "errno", None))
+        if isinstance(number, int) and number in errno.errorcode:
+            raise OSError(number, os.strerror(number)) from None
+        raise OSError(f"its storage failed with {type(error).__name__}") from None
