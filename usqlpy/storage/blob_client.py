@@ -27,7 +27,7 @@ _PARALLEL_BLOCKS = 4
 _CONNECT_SECONDS = 4
 _SILENT_SECONDS = 10
 _SETTLE_SECONDS = 2
-_OUTAGES_TO_GIVE_UP = 3
+_OUTAGES_TO_GIVE_UP = 2
 _REFUSALS = {
     "ContainerNotFound": "the container does not exist",
     "BlobNotFound": "the blob has been removed",
