@@ -110,10 +110,11 @@ def compare_strings(left: str | None, right: str | None, comparison: int = Strin
     comparer = comparer_for(comparison)
     if left is None or right is None or not comparer.is_ordinal:
         return compare(comparer.key(left), comparer.key(right))
-    # Whole strings are compared two units at a time, so the zero that ends one can take part.
+    # Whole strings are compared two units at a time, so the zero that ends the shorter can take part.
     shorter = min(len(left), len(right))
-    end = "\0" if not comparer.ignores_case and (shorter % 2 or not shorter) else ""
-    return _difference(comparer.folded(left) + end, comparer.folded(right) + end)
+    width = shorter + (not comparer.ignores_case and (shorter % 2 or not shorter))
+    left, right = comparer.folded(left), comparer.folded(right)
+    return _difference(f"{left}\0"[:width], f"{right}\0"[:width]) or len(left) - len(right)
 
 
 def _difference(left: str, right: str) -> int:

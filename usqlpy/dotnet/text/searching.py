@@ -4,10 +4,11 @@ A search for a char is ordinal, as is Contains. A search for a string follows th
 is found in "ß", "e" is not found in an "e" that has a combining accent, and a few characters are passed over.
 """
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from usqlpy.dotnet.declare import declare, member, native
@@ -27,6 +28,7 @@ _SPECIAL = (
     "\u3000-\u3029ぁ-ゖ゠-ヿ一-鿿가-힣！-ﾝ]"
 )
 _CULTURE, _ORDINAL = StringComparer.CurrentCulture, StringComparer.Ordinal
+_stand_in_numbers = itertools.count()
 
 
 def _spelt_out(text: str, comparer: StringComparer) -> tuple[str, Sequence[int]]:
@@ -48,13 +50,17 @@ def _spelt_out(text: str, comparer: StringComparer) -> tuple[str, Sequence[int]]
     return "".join(map(_as_one, letters)), origins
 
 
+@cache
 def _as_one(letter: str) -> str:
-    """One character for a letter with its marks. A string holds none past U+FFFF, so those are free to stand in."""
+    """One character for a letter with its marks."""
     composed = unicodedata.normalize("NFC", letter)
-    return composed if len(composed) == 1 else _STAND_INS.setdefault(composed, chr(0x10000 + len(_STAND_INS) % 2**20))
+    return composed if len(composed) == 1 else _stand_in(composed)
 
 
-_STAND_INS: dict[str, str] = {}
+@cache
+def _stand_in(letter: str) -> str:
+    """A string holds no character past U+FFFF, so those are free."""
+    return chr(0x10000 + next(_stand_in_numbers) % 2**20)
 
 
 def _find(text: str, part: str, start: int, end: int, comparer: StringComparer, backwards: bool) -> int:
@@ -62,7 +68,14 @@ def _find(text: str, part: str, start: int, end: int, comparer: StringComparer, 
     if not sought:
         return max(end - 1, 0) if backwards else start
     found = letters.rfind(sought) if backwards else letters.find(sought)
+    while found >= 0 and (_is_inside(origins, found) or _is_inside(origins, found + len(sought))):
+        found = letters.rfind(sought, 0, found + len(sought) - 1) if backwards else letters.find(sought, found + 1)
     return found if found < 0 else start + origins[found]
+
+
+def _is_inside(origins: Sequence[int], position: int) -> bool:
+    """Whether a match that began or ended there would take half of a character such as ß."""
+    return 0 < position < len(origins) and origins[position - 1] == origins[position]
 
 
 def _index_of(text: str, part: str, start: int = 0, count: int | None = None, comparison: int = _CULTURE) -> int:
@@ -178,13 +191,15 @@ declare("bool string.Contains(string value)", body=str.__contains__, native=sql.
 @member("bool string.StartsWith(string value)", "bool string.StartsWith(string value, StringComparison comparisonType)")
 def starts_with(text: str, part: str, comparison: int = _CULTURE) -> bool:
     comparer = comparer_for(comparison)
-    return _spelt_out(text, comparer)[0].startswith(_spelt_out(part, comparer)[0])
+    (letters, origins), (sought, _) = _spelt_out(text, comparer), _spelt_out(part, comparer)
+    return letters.startswith(sought) and not _is_inside(origins, len(sought))
 
 
 @member("bool string.EndsWith(string value)", "bool string.EndsWith(string value, StringComparison comparisonType)")
 def ends_with(text: str, part: str, comparison: int = _CULTURE) -> bool:
     comparer = comparer_for(comparison)
-    return _spelt_out(text, comparer)[0].endswith(_spelt_out(part, comparer)[0])
+    (letters, origins), (sought, _) = _spelt_out(text, comparer), _spelt_out(part, comparer)
+    return letters.endswith(sought) and not _is_inside(origins, len(letters) - len(sought))
 
 
 def _native_affix(at_start: bool, text: Operand, part: Operand, comparison: Operand | None = None) -> Term:

@@ -1,6 +1,7 @@
 """Split a URI into its parts, and put each into the canonical form that System.Uri gives it."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from usqlpy.diagnostics import shown, unsupported
@@ -17,8 +18,10 @@ IMPLICIT_FILE = r"[A-Za-z][:|][\\/]|[\\/]{2}"
 
 _NETWORK_SCHEMES = ("http", "https", "ws", "wss", "ftp", "file")
 _SCHEMES_WITH_OWN_RULES = ("gopher", "ldap", "net.pipe", "net.tcp", "news", "nntp", "telnet", "uuid", "vsmacros")
-_LABEL = "[A-Za-z0-9_\xa0-\uffff][A-Za-z0-9_\xa0-\uffff-]{0,62}"
-_UNSAFE = f"%(?![0-9a-fA-F]{{2}})|[^%{UNRESERVED}{RESERVED}]"
+_LABEL = "[A-Za-z0-9_\xa0-\uffff-]{1,256}"
+_LONE_PERCENT = "%(?![0-9a-fA-F]{2})"
+_UNSAFE = f"[^%{UNRESERVED}{RESERVED}]"
+_NEEDS_ITS_CODE = f"[^{UNRESERVED}\xa0-\U0010ffff]"
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +55,8 @@ class Parts:
         return self.root + self.path + self.query + self.fragment
 
 
-def parse_absolute(original: str) -> Parts:
+def parse_absolute(original: str, respell: Callable[[str], str]) -> Parts:
+    """`respell` is `canonical` or `readable`."""
     text = original.strip(BLANKS)
     if len(text) > LONGEST_URI:
         raise bad_uri(f"a string of {len(text):,} characters is too long for a URI")
@@ -65,7 +69,7 @@ def parse_absolute(original: str) -> Parts:
     if scheme in _SCHEMES_WITH_OWN_RULES:
         raise unsupported(f"{scheme}: in a Uri")
     if scheme == "ftp":
-        path, query = path + percent_encoded(query, r"\?"), ""
+        path, query = path + "/" * (path.count("/") == 2) + percent_encoded(query, r"\?"), ""
     user, host, port = "", "", DEFAULT_PORTS.get(scheme, -1)
     has_authority = scheme != "mailto" and bool(re.match(r"[\\/]{2}" if scheme in _NETWORK_SCHEMES else "//", path))
     if has_authority:
@@ -77,8 +81,8 @@ def parse_absolute(original: str) -> Parts:
         path = slash + path
     elif scheme in _NETWORK_SCHEMES:
         raise _invalid(text, f"`{scheme}:` is not followed by `//`")
-    path = _without_dots(_canonical(path)) if has_authority else _canonical(path)
-    return Parts(scheme, has_authority, _canonical(user), host, port, path, _canonical(query), _canonical(fragment))
+    path = _without_dots(respell(path)) if has_authority else respell(path)
+    return Parts(scheme, has_authority, respell(user), host, port, path, respell(query), respell(fragment))
 
 
 def _invalid(text: str, reason: str) -> DotNetError:
@@ -87,13 +91,13 @@ def _invalid(text: str, reason: str) -> DotNetError:
 
 
 def _split_authority(scheme: str, text: str) -> tuple[str, str]:
-    text = text.replace("\\", "/")
+    text = text.replace("\\", "/") if scheme == "file" else text
     if scheme == "file" and (drive := re.fullmatch("/*([A-Za-z])[:|](/.*)", text, re.DOTALL)):
         return "", f"{drive[1]}:{drive[2]}"
     if scheme == "file" and text.startswith("//"):
         text = text.lstrip("/")
     authority, _, path = text.partition("/")
-    return authority, f"/{path}"
+    return authority, "/" + path.replace("\\", "/")
 
 
 def _read_authority(text: str, scheme: str, authority: str) -> tuple[str, str, int]:
@@ -101,13 +105,13 @@ def _read_authority(text: str, scheme: str, authority: str) -> tuple[str, str, i
     if not found or int(found[3] or 0) > 65535 or (scheme == "file" and found[2] != authority):
         raise _invalid(text, "its port is not a number up to 65535")
     may_lack_host = not authority and (scheme == "file" or scheme not in _NETWORK_SCHEMES)
-    if (host := "" if may_lack_host else _canonical_host(found[2])) is None:
+    if (host := "" if may_lack_host else _canonical_host(scheme, found[2])) is None:
         raise _invalid(text, "its host is not a valid name or address")
     has_port = found[3] is not None and not authority.endswith(":")
     return found[1] or "", host, int(found[3] or 0) if has_port else DEFAULT_PORTS.get(scheme, -1)
 
 
-def _canonical_host(host: str) -> str | None:
+def _canonical_host(scheme: str, host: str) -> str | None:
     if host.startswith("["):
         from ipaddress import IPv6Address
 
@@ -116,7 +120,7 @@ def _canonical_host(host: str) -> str | None:
         except ValueError:
             return None
         return f"[::ffff:{address.ipv4_mapped}]" if address.ipv4_mapped else f"[{address}]"
-    if address4 := ipv4_address(host):
+    if scheme in _NETWORK_SCHEMES and (address4 := ipv4_address(host)):
         return address4
     return to_lower(host, Culture.INVARIANT) if re.fullmatch(rf"{_LABEL}(\.{_LABEL})*\.?", host) else None
 
@@ -132,9 +136,14 @@ def ipv4_address(host: str) -> str | None:
     return ".".join(map(str, bytes(leading) + last.to_bytes(4 - len(leading))))
 
 
-def _canonical(part: str) -> str:
+def canonical(part: str) -> str:
     """Codes for just those characters that need them. A reserved character stays as it was written."""
-    return percent_decoded(percent_encoded(part, _UNSAFE), kept=f"[^{UNRESERVED}]")
+    return percent_encoded(percent_decoded(percent_encoded(part, _LONE_PERCENT), _NEEDS_ITS_CODE), _UNSAFE)
+
+
+def readable(part: str) -> str:
+    """Without the codes that can go with no change of meaning."""
+    return percent_decoded(percent_encoded(part, _LONE_PERCENT), kept=r"[;=?@#$%&+,/\\\0-\x1f\x7f-\x9f]")
 
 
 def _without_dots(path: str) -> str:

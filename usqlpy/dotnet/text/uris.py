@@ -9,13 +9,22 @@ from typing import Any
 
 from usqlpy.diagnostics import shown
 from usqlpy.dotnet.declare import constant, declare, declare_class, declare_enum, member
-from usqlpy.dotnet.text.escaping import RESERVED, UNRESERVED, bad_uri, percent_decoded
-from usqlpy.dotnet.text.uri_parsing import BLANKS, IMPLICIT_FILE, SCHEME, Parts, ipv4_address, parse_absolute
+from usqlpy.dotnet.text.escaping import UNRESERVED, bad_uri, percent_decoded
+from usqlpy.dotnet.text.uri_parsing import (
+    BLANKS,
+    IMPLICIT_FILE,
+    SCHEME,
+    Parts,
+    canonical,
+    ipv4_address,
+    parse_absolute,
+    readable,
+)
 from usqlpy.runtime.exceptions import DotNetError, bad_argument, invalid_operation, out_of_range
 from usqlpy.runtime.values import Out, from_units
 
 _EITHER, _ABSOLUTE, _RELATIVE = range(3)
-_WELL_FORMED = f"(?:[{UNRESERVED}{RESERVED}\xa0-\uffef]|%[0-9a-fA-F]{{2}})*"
+_PLAIN = f"(?:[{UNRESERVED}:/?@!$&'()*+,;=\xa0-\uffef]|%[0-9a-fA-F]{{2}})*"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -61,7 +70,7 @@ def _new_uri(text: str, kind: int = _ABSOLUTE) -> Uri:
     if kind != _ABSOLUTE and (not (is_file or re.match(f"{SCHEME}:", trimmed)) or trimmed.startswith("//")):
         return Uri(text, None)
     if kind != _RELATIVE:
-        return Uri(text, parse_absolute(text))
+        return Uri(text, parse_absolute(text, canonical))
     if is_file or _attempt(_new_uri, text) is None:
         return Uri(text, None)
     raise bad_uri(f"{shown(from_units(text))} is an absolute URI, not a relative one")
@@ -81,6 +90,7 @@ def _resolve(base: Uri, relative: Uri | str | None) -> Uri:
     if base.parts is None:
         raise out_of_range("the base URI must be absolute")
     parts, text = base.parts, (relative.original if isinstance(relative, Uri) else relative or "").strip(BLANKS)
+    text = re.sub(rf"(?i)^{re.escape(parts.scheme)}:(?![\\/]{{2}})", "", text)
     if not text:
         return base
     if re.match(r"[\\/]{2}", text):
@@ -111,8 +121,10 @@ def _try_resolve(base: Uri | None, relative: Uri | str | None, result: Out) -> b
 def _is_well_formed(uri: Uri) -> bool:
     text = uri.original.strip(BLANKS)
     if uri.parts is None:
-        return bool(re.fullmatch(_WELL_FORMED, text)) and not re.match("[^/?#]*:", text)
-    return bool(re.fullmatch(_WELL_FORMED, text)) and not re.match(IMPLICIT_FILE, text)
+        return bool(re.fullmatch(_PLAIN, text)) and not re.match("[^/?]*:", text)
+    if re.match(IMPLICIT_FILE, text) or (uri.parts.scheme == "ftp" and "?" in text):
+        return False
+    return bool(re.fullmatch(rf"(?:{SCHEME}://(?:{_PLAIN}@)?\[[\w:.]+\])?{_PLAIN}(?:#{_PLAIN})?", text))
 
 
 @member("static bool Uri.IsWellFormedUriString(string? uriString, UriKind uriKind)")
@@ -121,11 +133,8 @@ def _is_well_formed_text(text: str | None, kind: int) -> bool:
 
 
 @member("string Uri.ToString()")
-def _readable(uri: Uri) -> str:
-    """Without the codes that can go without a change of meaning."""
-    return (
-        uri.original if uri.parts is None else percent_decoded(str(uri.parts), f"[%{RESERVED}\\\\\\0-\\x1f\\x7f-\\x9f]")
-    )
+def _to_string(uri: Uri) -> str:
+    return uri.original if uri.parts is None else str(parse_absolute(uri.original, readable))
 
 
 @member("string Uri.GetLeftPart(UriPartial part)")
@@ -137,9 +146,13 @@ def _left_part(uri: Uri, part: int) -> str:
     return (scheme, authority, parts.root + parts.path, parts.root + parts.path + parts.query)[part]
 
 
+def _has_drive(parts: Parts) -> bool:
+    return parts.scheme == "file" and not parts.path.startswith("/")
+
+
 def _local_path(parts: Parts) -> str:
     path = percent_decoded(parts.path)
-    if parts.scheme != "file" or (not parts.host and path.startswith("/")):
+    if parts.scheme != "file" or not (parts.host or _has_drive(parts)):
         return path
     return (f"//{parts.host}{path}" if parts.host else path).replace("/", "\\")
 
@@ -172,7 +185,7 @@ _PROPERTIES: dict[str, Callable[[Parts], object]] = {
     "int Uri.Port": lambda parts: parts.port,
     "string Uri.Query": lambda parts: parts.query,
     "string Uri.Scheme": lambda parts: parts.scheme,
-    "string[] Uri.Segments": lambda parts: re.findall("[^/]*/|[^/]+", parts.path),
+    "string[] Uri.Segments": lambda parts: re.findall("[^/]*/|[^/]+", "/" * _has_drive(parts) + parts.path),
     "string Uri.UserInfo": lambda parts: parts.user,
 }
 for _signature, _read in _PROPERTIES.items():

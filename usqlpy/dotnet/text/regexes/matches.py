@@ -155,10 +155,8 @@ for _name in ("Capture", "Group", "Match"):
     declare_class(f"{NAMESPACE}.{_name}Collection", f"IEnumerable<{_name}>")
     declare(f"int {_name}Collection.Count", body=len)
 
-declare("string Capture.Value", "string Capture.ToString()", body=attrgetter("value"))
 declare("int Capture.Index", body=attrgetter("start"))
 declare("int Capture.Length", body=lambda capture: capture.end - capture.start)
-declare("bool Group.Success", body=lambda group: group.found is not None)
 declare("string Group.Name", body=attrgetter("name"))
 declare("CaptureCollection Group.Captures", body=attrgetter("captures"))
 declare("GroupCollection Match.Groups", body=Groups)
