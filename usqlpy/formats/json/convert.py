@@ -24,7 +24,7 @@ Converter = Callable[[Any], Any]
 UNFIT = (ValueError, OverflowError, DotNetError)
 """What a converter raises for a value that its type cannot take."""
 
-_ISO_IN_UTC = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,7})?[Zz]", re.ASCII)
+ISO_IN_UTC = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,7})?[Zz]"
 _END_OF_DAY = re.compile(r"\d{4}-\d\d-\d\dT24:00:00(?!\.0*[1-9])", re.ASCII)
 _MILLISECONDS = re.compile(r"/Date\((-?\d{1,18})([+-]\d{2,4})?\)/", re.ASCII)
 _NUMBERS = (int, bool, float, Decimal)
@@ -127,7 +127,7 @@ def _date_time(value: Any) -> DateTime:
         return DateTime(min(midnight.ticks + TICKS_PER_DAY, MAX_TICKS), midnight.kind)
     moment = parse_date_time(value, Culture.INVARIANT, 0)
     # Json.NET reads only this form itself. DateTime.Parse, which gets the rest, makes any zone local.
-    return DateTime(moment.ticks, DateTimeKind.UTC) if _ISO_IN_UTC.fullmatch(value) else moment
+    return DateTime(moment.ticks, DateTimeKind.UTC) if re.fullmatch(ISO_IN_UTC, value) else moment
 
 
 def _bytes(value: Any) -> bytes:

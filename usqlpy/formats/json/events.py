@@ -94,8 +94,8 @@ class Events:
         if depth > MAX_DEPTH:
             raise self.fault(Code.DATA_LIMIT, f"arrays and objects nest deeper than the limit of {MAX_DEPTH}")
 
-    def fault(self, code: Code, problem: str, help: str = "", line: int | None = None) -> UsqlError:
-        return fault(code, f"{self._input.name}, line {line or self.line}: {problem}", help=help)
+    def fault(self, code: Code, problem: str, help: str = "", place: str = "") -> UsqlError:
+        return fault(code, f"{self._input.name}, {place or f'line {self.line}'}: {problem}", help=help)
 
     def _parse(self) -> Iterator[Event]:
         import ijson
@@ -115,8 +115,8 @@ class Events:
                         yield from found
                         found.clear()
                     self.line += piece[-1] == 10
-        except ijson.JSONError:
-            raise self._not_json(piece) from None
+        except ijson.JSONError as error:
+            raise self._not_json(piece, str(error)) from None
         except InvalidOperation:
             raise self.fault(Code.BAD_VALUE, "a number's exponent is too large") from None
         self.line -= piece.endswith(b"\n")
@@ -129,13 +129,16 @@ class Events:
             cure = "the file was cut off; copy or export it again"
             raise self.fault(Code.BAD_FILE, "the file ends in the middle of a JSON value", cure) from None
 
-    def _not_json(self, piece: bytes) -> UsqlError:
+    def _not_json(self, piece: bytes, complaint: str) -> UsqlError:
         if self._has_long_digits and re.search(rb"(?:^|[\[:,])\s*-?[\d.]*\\u003", piece):
             return self.fault(Code.DATA_LIMIT, f"a number has more digits than the limit of {MAX_DIGITS}")
         if b"\0" in piece:
             cure = "if it is UTF-16, save it with a byte order mark or as UTF-8"
             return self.fault(Code.BAD_ENCODING, "the file holds zero bytes, so it is not JSON in UTF-8", cure)
-        return self.fault(Code.BAD_FILE, f"this is not valid JSON: {shown(piece.decode().strip())}", _STRICT)
+        # The parser's second line is the text around the fault, which says more than the start of a long line.
+        _, *context = complaint.split("\n")
+        near = context[0] if context else piece.decode()
+        return self.fault(Code.BAD_FILE, f"the text is not valid JSON near {shown(near.strip())}", _STRICT)
 
     def _blocks(self) -> Iterator[bytes]:
         """The file as valid UTF-8, cut where no escape or run of digits is split."""
@@ -158,7 +161,7 @@ class Events:
                     error.object.count("\n", 0, error.start) if type(error) is UnicodeEncodeError else 0
                 )
                 problem = f"the text is not valid {encoding.upper()}"
-                raise self.fault(Code.BAD_ENCODING, problem, "save the file as UTF-8", line) from None
+                raise self.fault(Code.BAD_ENCODING, problem, "save the file as UTF-8", f"line {line}") from None
             yield self._without_long_numbers(block)
             if not data:
                 return

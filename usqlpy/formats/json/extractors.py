@@ -1,14 +1,16 @@
 """JsonExtractor and MultiLevelJsonExtractor: the general readers, which define what any other way of reading gives."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from usqlpy.diagnostics import Code, fault, shown
 from usqlpy.dotnet.declare import declare_class, member
-from usqlpy.formats.interface import Extractor, Input, Row
+from usqlpy.formats.interface import Extractor, Input, NativeFormat, Row
 from usqlpy.formats.json import NAMESPACE
 from usqlpy.formats.json.convert import UNFIT, converter, cure_for, describe
 from usqlpy.formats.json.events import Events
+from usqlpy.formats.json.flatten import flattened
+from usqlpy.formats.json.native import native_input
 from usqlpy.formats.json.path_syntax import parse_path
 from usqlpy.formats.json.paths import Node, Path, PathError, select
 from usqlpy.formats.json.records import Records
@@ -56,10 +58,10 @@ class JsonExtractor(Extractor):
         slips = Slips(names, input.wanted)
         defaults = [default_of(column.type) for column in columns]
         readers = [(at, names[at], converter(columns[at].type)) for at in sorted(input.wanted)]
-        is_empty = True
+        count = 0
         try:
             for node in records:
-                is_empty = False
+                count += 1
                 fields = self._fields(node, names)
                 if slips.is_watching and not self._keeps_ancestors:
                     slips.watch(fields, node.value)
@@ -72,19 +74,29 @@ class JsonExtractor(Extractor):
                             raise self._unfit(fields[name], columns[position], position) from None
                 yield row
         except _RecordError as error:
-            raise events.fault(Code.BAD_VALUE, error.args[0], error.args[1], records.line) from None
+            raise events.fault(
+                Code.BAD_VALUE, error.args[0], error.args[1], f"line {records.line}, record {count}"
+            ) from None
         except PathError as error:
-            raise events.fault(Code.BAD_VALUE, str(error), line=records.line) from None
-        if is_empty and records.matched_array:
+            raise events.fault(Code.BAD_VALUE, str(error), place=f"line {records.line}") from None
+        if not count and records.matched_array:
             message = f"{input.name}: the row path {shown(self._row_path_text)} selects arrays, and rows are objects"
             raise fault(Code.BAD_ROW, message, help=f"select their items with {shown(self._row_path_text + '[*]')}")
         if slip := slips.found(input.name, self._row_path_text):
             raise slip
 
+    def native_format(self, columns: Sequence[Column]) -> NativeFormat | None:
+        return None if self._keeps_ancestors else native_input(self._row_path, self._flatten, columns)
+
     def _fields(self, node: Node, names: Sequence[str]) -> dict[str, Any]:
         """The record's values, under the names of the columns that they fill."""
-        record: dict[str, Any] = node.value
-        return _flattened(record, names) if self._flatten else record
+        if not self._flatten:
+            return cast(dict[str, Any], node.value)
+        fields, repeated = flattened(node.value)
+        if clashes := repeated.intersection(names):
+            problem = f"two keys flatten to the column {shown(min(clashes))}"
+            raise _RecordError(problem, "read the outer object as `string`, and use JsonFunctions.JsonTuple")
+        return fields
 
     def _source(self, column: Column, position: int) -> str:
         return f"the key {shown(column.name)}"
@@ -131,19 +143,3 @@ def _argument_path(text: str) -> Path:
         return parse_path(text)
     except PathError as error:
         raise fault(Code.BAD_ARGUMENT, f"{shown(text)} is not a JSON path: {error}") from None
-
-
-def _flattened(record: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
-    """The record, and also each value of an object within it under its keys joined by `_`."""
-    fields = dict(record)
-    pending = [(key, value) for key, value in record.items() if type(value) is dict]
-    for prefix, inner in pending:
-        for key, value in inner.items():
-            name = f"{prefix}_{key}"
-            if name in fields and name in names:
-                problem = f"two keys flatten to the column {shown(name)}"
-                raise _RecordError(problem, "read the outer object as `string`, and use JsonFunctions.JsonTuple")
-            fields[name] = value
-            if type(value) is dict:
-                pending.append((name, value))
-    return fields

@@ -7,9 +7,10 @@ from functools import cache
 from typing import Any, NoReturn
 
 from usqlpy.diagnostics import shown, unsupported
-from usqlpy.dotnet.declare import declare_class, member
+from usqlpy.dotnet.declare import declare_class, member, native
 from usqlpy.formats.json import MAX_DEPTH, MAX_DIGITS, NAMESPACE
 from usqlpy.formats.json.convert import UNFIT, converter, describe
+from usqlpy.formats.json.native_tuple import native_tuple
 from usqlpy.formats.json.path_syntax import parse_path
 from usqlpy.formats.json.paths import Node, PathError, extended, select
 from usqlpy.formats.json.text import mend_surrogates
@@ -24,6 +25,9 @@ declare_class(f"{NAMESPACE}.JsonFunctions")
 def json_tuple(text: str | None, paths: Sequence[str | None] | None) -> SqlMap:
     """The children of the root, or all that `paths` select, each as text under its own path."""
     return _entries(text, paths, STRING, float)
+
+
+native(json_tuple)(native_tuple)
 
 
 @member("static SqlMap<string, T> JsonFunctions.JsonTuple<T>(string? json, params string[]? paths)", takes_types=True)

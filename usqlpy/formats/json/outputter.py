@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from math import isfinite, isnan
@@ -9,11 +10,13 @@ from typing import IO, Any
 
 from usqlpy.diagnostics import Code, fault
 from usqlpy.dotnet.declare import declare_class, member
-from usqlpy.formats.interface import Outputter, Row
-from usqlpy.formats.json import NAMESPACE
+from usqlpy.formats.interface import NativeFormat, Outputter, Row
+from usqlpy.formats.json import NAMESPACE, forms
+from usqlpy.formats.json.native import computed
 from usqlpy.formats.json.text import floating_text, quoted, with_point
 from usqlpy.plan import types
-from usqlpy.plan.types import Column, Type
+from usqlpy.plan.scalars import ColumnRef, Conditional, Constant, IsNull, Scalar
+from usqlpy.plan.types import BOOL, STRING, Column, Type
 from usqlpy.runtime.values import TICKS_PER_SECOND, DateTime, from_units
 
 _ROWS_PER_WRITE = 1000
@@ -25,6 +28,15 @@ declare_class(f"{NAMESPACE}.JsonOutputter", "IOutputter")
 def json_outputter(lines: bool) -> Outputter:
     """An object for each row, without its null columns: in one array, or with `lines`, each on its own line."""
     return JsonOutputter(lines)
+
+
+@dataclass(frozen=True, slots=True)
+class NativeJsonOutput(NativeFormat):
+    kind = "json"
+
+    lines: bool
+    members: tuple[tuple[str, Scalar], ...]
+    """For each column, its key with the colon, and the text of its value, which is null for null."""
 
 
 class JsonOutputter(Outputter):
@@ -54,6 +66,16 @@ class JsonOutputter(Outputter):
         for number, batch in enumerate(batches):
             stream.write((("," if number else "") + ",".join(batch)).encode())
         stream.write(b"]")
+
+    def native_format(self, columns: Sequence[Column]) -> NativeFormat | None:
+        members = [(quoted(column.name) + ":", _text_of(index, column.type)) for index, column in enumerate(columns)]
+        return NativeJsonOutput(self._lines, tuple(members))
+
+
+def _text_of(index: int, type: Type) -> Scalar:
+    value, write = ColumnRef(type, index), WRITERS[type.plain]
+    text = computed(STRING, write, lambda known: forms.written_form(known, type.plain), value)
+    return Conditional(STRING, IsNull(BOOL, value), Constant(STRING, None), text) if type.admits_null else text
 
 
 def _floating(type: Type, value: float) -> str:

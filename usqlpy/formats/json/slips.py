@@ -13,33 +13,33 @@ class Slips:
 
     def __init__(self, names: Sequence[str], wanted: Collection[int]) -> None:
         self._names = frozenset(names)
-        self._unfilled = {names[position] for position in wanted}
-        self._folded = {name.lower() for name in self._unfilled}
+        self.unfilled = {names[position] for position in wanted}
+        self._folded = {name.lower() for name in self.unfilled}
         self._other_cases: dict[str, str] = {}
-        self._filled_any = False
+        self.filled_any = False
         self._nested: dict[str, set[str]] = defaultdict(set)
         self.is_watching = True
 
     def watch(self, fields: Mapping[str, Any], record: dict[str, Any]) -> None:
         """`fields` is the record under the names by which columns read it."""
-        self._unfilled.difference_update(fields)
-        self._filled_any = self._filled_any or not self._names.isdisjoint(fields)
-        if not self._filled_any:
+        self.unfilled.difference_update(fields)
+        self.filled_any = self.filled_any or not self._names.isdisjoint(fields)
+        if not self.filled_any:
             for path, inner in _nested_objects(record, ""):
                 if found := self._names.intersection(inner):
                     self._nested[path] |= found
         for key in fields:
             if key not in self._names and key.lower() in self._folded:
                 self._other_cases[key.lower()] = key
-        self.is_watching = bool(self._unfilled) or not self._filled_any
+        self.is_watching = bool(self.unfilled) or not self.filled_any
 
     def found(self, file: str, row_path: str) -> UsqlError | None:
         """The slip that the whole file shows, if any."""
-        for name in sorted(self._unfilled):
+        for name in sorted(self.unfilled):
             if key := self._other_cases.get(name.lower()):
                 message = f"{file}: no record has the key {shown(name)}, but there is {shown(key)}"
                 return fault(Code.BAD_ROW, message, help=f"keys are case-sensitive; name the column `[{key}]`")
-        if self._filled_any or not self._nested:
+        if self.filled_any or not self._nested:
             return None
         path, names = max(self._nested.items(), key=lambda entry: len(entry[1]))
         if 2 * len(names) <= len(self._names):

@@ -13,15 +13,19 @@ from usqlpy.plan.types import DOUBLE, Type
 LINE_END = "\r\n"
 """Json.NET uses the platform's, and the service ran on Windows."""
 
+LINE_SEPARATORS = "\x85\u2028\u2029"
+"""All that Json.NET escapes outside ASCII."""
+
 _ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F][0-9a-fA-F]{2}))")
 _encode = json.encoder.encode_basestring
 
 
 def quoted(text: str) -> str:
     written = _encode(text)
-    if written.isascii():
-        return written
-    return written.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+    if not written.isascii():
+        for separator in LINE_SEPARATORS:
+            written = written.replace(separator, f"\\u{ord(separator):04x}")
+    return written
 
 
 def floating_text(value: float, type: Type = DOUBLE) -> str:

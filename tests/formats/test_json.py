@@ -1,0 +1,285 @@
+"""The general JSON forms. Expected values are those of the original library on Json.NET 10, or a listed departure."""
+
+import io
+import json
+import random
+from contextlib import suppress
+from decimal import Decimal
+from uuid import UUID
+
+import pytest
+
+from usqlpy.diagnostics import Code, UsqlError
+from usqlpy.dotnet import library
+from usqlpy.dotnet.signatures import parse_type
+from usqlpy.formats import Input
+from usqlpy.formats.json import events
+from usqlpy.formats.json.extractors import JsonExtractor, MultiLevelJsonExtractor
+from usqlpy.formats.json.functions import json_tuple, typed_json_tuple
+from usqlpy.formats.json.outputter import JsonOutputter
+from usqlpy.formats.json.path_syntax import parse_path
+from usqlpy.formats.json.paths import Node, PathError, select
+from usqlpy.formats.json.records import starts_at_array
+from usqlpy.plan.types import DECIMAL, INT, Column
+from usqlpy.runtime.exceptions import DotNetError
+from usqlpy.runtime.values import UNIX_EPOCH_TICKS, DateTime
+
+library.load()
+
+
+def schema(text):
+    return [Column(name, parse_type(type)) for name, type in (each.split(" ", 1) for each in text.split("; "))]
+
+
+def read(data, columns="id int", extractor=None, wanted=None):
+    columns = schema(columns)
+    stream = io.BytesIO(data.encode() if isinstance(data, str) else data)
+    input = Input("in.json", stream, range(len(columns)) if wanted is None else wanted)
+    return list((extractor or JsonExtractor()).extract(input, columns))
+
+
+def failure(*arguments):
+    with pytest.raises(UsqlError) as caught:
+        read(*arguments)
+    return caught.value
+
+
+@pytest.mark.parametrize("block", [5, 2**18])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_any_marked_encoding_reads_alike_wherever_blocks_end(monkeypatch, encoding, block):
+    monkeypatch.setattr(events, "_BLOCK", block)
+    text = r'{"s":"é🌍\ud83c\udf0d"}' + "\r\n\r\n" + r'[[{"s":"\ud83c\u0041\udf0d\\ud83c"}], 7]'
+    assert read(text.encode(encoding), "s string") == [["é🌍🌍"], ["\ufffdA\ufffd\\ud83c"]]
+
+
+@pytest.mark.parametrize("text", ["", " \n", "7", '"x"', "[]"])
+def test_a_file_without_objects_has_no_rows(text):
+    assert read(text) == []
+
+
+@pytest.mark.parametrize(
+    ("type", "value", "expected"),
+    [
+        ("int", "2.5", 2),
+        ("int", '" 1 "', 1),
+        ("int", "true", 1),
+        ("long", "9007199254740993.0", 9007199254740992),
+        ("double", '"1,000"', 1000.0),
+        ("decimal", "0.1234567890123456780", Decimal("0.1234567890123456780")),
+        ("decimal", "1e3", Decimal(1000)),
+        ("bool", '" TRUE "', True),
+        ("char", '"x"', 120),
+        ("byte[]", '"QQ=="', b"A"),
+        ("Guid", '"00000000-0000-0000-0000-00000000000F"', UUID(int=15)),
+        ("string", "1e14", "100000000000000.0"),
+        ("string", "1e15", "1E+15"),
+        ("string", "0.1234567890123456789", "0.12345678901234568"),
+        ("string", f'"{"1" * 5000}"', "1" * 5000),
+        (
+            "string",
+            r'{"a":["\u001f\u2028"],"b":1,"b":{}}',
+            '{\r\n  "a": [\r\n    "\\u001f\\u2028"\r\n  ],\r\n  "b": {}\r\n}',
+        ),
+        ("SqlArray<int?>", '[1,null,"2"]', [1, None, 2]),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_values_convert_as_in_json_net(type, value, expected):
+    assert repr(read(f'{{"v":{value}}}', f"v {type}")) == repr([[expected]])
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("1970-01-01T00:00:00", 0),
+        ("1969-12-31T24:00:00", 0),
+        ("1970-01-01T00:00:00Z", 1),
+        ("/Date(0)/", 1),
+        ("1970-01-01T00:00Z", 2),
+        ("1970-01-01T02:00:00+02:00", 2),
+    ],
+)
+def test_a_date_keeps_its_kind(text, kind):
+    [[moment]] = read(f'{{"v":"{text}"}}', "v DateTime")
+    assert (moment.ticks, moment.kind) == (UNIX_EPOCH_TICKS, kind)
+
+
+@pytest.mark.parametrize(
+    ("data", "code", "words"),
+    [
+        ('{"id":1}\n{"id":"1.5"}', Code.BAD_VALUE, ["line 2", '"id"', '"1.5"', "int"]),
+        ('[{"id":1},\r\n\r\n{"id":null}]', Code.BAD_VALUE, ["line 3", "int?"]),
+        ('{"id":3000000000}', Code.BAD_VALUE, ["3000000000"]),
+        ('{"id":1e99999999999999999999}', Code.BAD_VALUE, ["exponent"]),
+        ('{"id":1}\n{id:2}\n{"id":3}', Code.BAD_FILE, ["line 2", "double quotes"]),
+        ('[{"id":1},\n{"id":2},\n', Code.BAD_FILE, ["line 2", "cut off"]),
+        ('{"id":1} "open', Code.BAD_FILE, ["cut off"]),
+        ('"open', Code.BAD_FILE, ["cut off"]),
+        (b'{"id":1}\n{"id":2,"s":"\xe9"}', Code.BAD_ENCODING, ["line 2", "UTF-8"]),
+        ('{"id":1}'.encode("utf-16-le"), Code.BAD_ENCODING, ["UTF-16"]),
+        ('{"a":' * 201, Code.DATA_LIMIT, ["200"]),
+        ("[" * 100_000, Code.DATA_LIMIT, ["200"]),
+        (f'{{"x":{"1" * 5000}}}', Code.DATA_LIMIT, ["digits"]),
+        ('{"d":{"rows":[{"id":1}]}}', Code.BAD_ROW, ['"d.rows[*]"']),
+        ('{"ID":1}', Code.BAD_ROW, ['"ID"']),
+    ],
+    ids=lambda value: ascii(value)[:20],
+)
+def test_bad_input_is_named(data, code, words):
+    error = failure(data)
+    assert error.diagnostics[0].code is code
+    assert [word for word in ["in.json", *words] if word not in str(error)] == []
+
+
+def test_only_a_record_is_limited_in_size(monkeypatch):
+    monkeypatch.setattr(events, "_BLOCK", 64)
+    monkeypatch.setattr(events, "MAX_RECORD_BYTES", 1000)
+    text = json.dumps({"other": list(range(1000)), "rows": [{"id": 1}] * 1000})
+    assert len(read(text, "id int", JsonExtractor("rows[*]"))) == 1000
+    assert "row path" in str(failure(text))
+    assert failure(f'{{"id":"{"x" * 5000}"}}').diagnostics[0].code is Code.DATA_LIMIT
+
+
+def test_a_row_path_that_ends_at_arrays_fails_with_the_cure():
+    assert '"rows[*]"' in str(failure('{"rows":[{"id":1}]}', "id int", JsonExtractor("rows")))
+
+
+def test_a_key_in_another_case_is_no_slip_once_the_column_is_filled():
+    assert read('{"ID":1}{"id":2}') == [[0], [2]]
+
+
+def test_unwanted_columns_are_not_converted():
+    assert read('{"id":"x","n":2}', "id int; n int", wanted=[1])[0][1] == 2
+
+
+def test_flatten_reads_nested_keys_and_refuses_a_clash():
+    extractor = JsonExtractor(flatten=True)
+    assert read('{"a":{"b_c":{"d":1}},"x_y":1,"x":{"y":2}}', "a_b_c_d int", extractor) == [[1]]
+    assert "two keys" in str(failure('{"x_y":1,"x":{"y":2}}', "x_y int", extractor))
+
+
+def test_multi_level_takes_the_nearest_hit_even_if_it_is_null():
+    extractor = MultiLevelJsonExtractor("[*].r[*]", True, ["k", "absent"])
+    assert read('[{"k":1,"r":[{},{"k":null}]}]', "a int?; b int; c string", extractor) == [
+        [1, 0, None],
+        [None, 0, None],
+    ]
+    assert "2 values" in str(failure('{"k":[1,2]}', "a int", MultiLevelJsonExtractor("", False, ["k[*]"])))
+
+
+@pytest.mark.parametrize("path", ["a.", "a[", "a[-1]", "a[]", "a[0]b", "a b", "a[::0]", '["a"]', "[?(@.a = 1)]"])
+def test_a_malformed_path_is_a_bad_argument(path):
+    with pytest.raises(UsqlError) as caught:
+        JsonExtractor(path)
+    assert caught.value.diagnostics[0].code is Code.BAD_ARGUMENT
+
+
+@pytest.mark.parametrize(
+    ("path", "keys"),
+    [
+        ("$", [""]),
+        ("['a b'].*", ["['a b'].n"]),
+        ("l[2,0,9]", ["l[0]", "l[2]"]),
+        ("l[-2:].n", ["l[1].n"]),
+        ("..n", ["['a b'].n", "l[0].n", "l[1].n"]),
+        ("l[?(@.n > 1 && @.s == 'x')]", ["l[1]"]),
+        ("l[?(@.n != 1)]", ["l[1]"]),
+        ("l[?(@.n == $['a b'].n)]", ["l[0]"]),
+        ("['*']", []),
+    ],
+)
+def test_json_tuple_names_each_match_by_its_path(path, keys):
+    text = '{"a b":{"n":1},"l":[{"n":1.0},{"n":2,"s":"x"},{"s":"x"}]}'
+    assert list(json_tuple(text, [path]).entries) == keys
+
+
+def test_json_tuple_gives_utf16_units():
+    assert json_tuple(r'{"\ud83c\udf0d":"' + '\ud83c\udf0d"}', []).entries == {"\ud83c\udf0d": "\ud83c\udf0d"}
+
+
+def test_typed_json_tuple_converts_each_value():
+    assert typed_json_tuple([INT.nullable], '["7",null]', []).entries == {"[0]": 7, "[1]": None}
+    assert str(typed_json_tuple([DECIMAL], "[1.10]", []).entries["[0]"]) == "1.10"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [" ", "{} {}", "[NaN]", "[1e400]", "[" * 201 + "]" * 201, "[" * 100_000, "1" * 5000],
+    ids=lambda text: text[:9],
+)
+def test_json_tuple_throws_on_bad_text(text):
+    with pytest.raises(DotNetError):
+        json_tuple(text, [])
+
+
+def random_value(rng, depth):
+    if depth == 0:
+        return rng.choice([1, 2, None, {"id": rng.randrange(1000)}])
+    if rng.random() < 0.4:
+        return [random_value(rng, depth - 1) for _ in range(rng.randrange(4))]
+    return {"id": rng.randrange(1000), **{key: random_value(rng, depth - 1) for key in rng.sample("abc", 2)}}
+
+
+STEPS = [
+    *[".a", ".b", ".*", "..a", "..*", "['b','a']", "[*]", "[*]", "[1]", "[1,0]", "[1:]", "[::2]", "[-1:]"],
+    *["[?(@.id>500)]", "[?(@.id<$.id)]", "..[?(@.a)]"],
+]
+
+
+def test_streaming_selects_what_a_parsed_document_does():
+    rng, rows = random.Random(1), 0
+    for _ in range(1500):
+        path, root = "$" + "".join(rng.choices(STEPS, k=rng.randint(1, 3))), random_value(rng, 4)
+        if isinstance(root, list) and not starts_at_array(parse_path(path)):
+            continue
+        found = [node.value for node in select(parse_path(path), Node(root))]
+        if expected := [[value["id"]] for value in found if isinstance(value, dict)]:
+            for extractor in (JsonExtractor(path), MultiLevelJsonExtractor(path, False, ["id"])):
+                assert read(json.dumps(root), "id int", extractor) == expected, (path, root)
+            rows += len(expected)
+    assert rows > 500
+
+
+def mutated(rng, text, alphabet):
+    at = rng.randrange(len(text))
+    return text[:at] + rng.choice(alphabet) + text[at + rng.randrange(3) :]
+
+
+def test_a_damaged_file_fails_just_when_it_is_not_json():
+    rng = random.Random(2)
+    for _ in range(1500):
+        text = "[" + mutated(rng, json.dumps(random_value(rng, 2)), ["", *'{}[]",:\\-e.\n0']) + ",0]"
+        try:
+            json.loads(text)
+        except json.JSONDecodeError as error:
+            if error.msg != "Extra data":
+                assert failure(text, "none string").diagnostics[0].code is Code.BAD_FILE, text
+        else:
+            read(text, "none string")
+
+
+def test_a_damaged_path_is_refused_or_runs():
+    rng, ran = random.Random(3), 0
+    for _ in range(3000):
+        with suppress(PathError):
+            path = parse_path(mutated(rng, "".join(rng.choices(STEPS, k=2)), ["", *".[]()'$@*:,-&| \\"]))
+            select(path, Node(random_value(rng, 2)))
+            ran += 1
+    assert 300 < ran < 2700
+
+
+@pytest.mark.parametrize(
+    ("lines", "count", "layout"), [(False, 0, "[]"), (False, 2, "[#,#]"), (True, 0, ""), (True, 2, "#\n#\n")]
+)
+def test_the_outputter_writes_an_array_or_lines(lines, count, layout):
+    columns = schema("s string; n int?; x double; f float; d DateTime; b byte[]")
+    row = ["é/\u2028\x01", None, float("nan"), 0.10000000149011612, DateTime(UNIX_EPOCH_TICKS + 1_200_000, 1), b"A"]
+    record = r'{"s":"é/\u2028\u0001","x":"NaN","f":0.1,"d":"1970-01-01T00:00:00.12Z","b":"QQ=="}'
+    stream = io.BytesIO()
+    JsonOutputter(lines).output([row] * count, columns, stream)
+    assert stream.getvalue().decode() == layout.replace("#", record)
+
+
+def test_the_outputter_refuses_an_array_column():
+    with pytest.raises(UsqlError, match="tags"):
+        JsonOutputter().check(schema("tags SqlArray<string>"))

@@ -1,0 +1,283 @@
+"""DuckDB's way with JSON gives what the general forms give, or fails so that they take over."""
+
+import gzip
+import io
+import json
+import random
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from uuid import UUID
+
+import duckdb
+import pyarrow as pa
+import pytest
+from sqlglot import exp
+
+from usqlpy.diagnostics import Source, Span, UsqlError
+from usqlpy.dotnet import library
+from usqlpy.dotnet.signatures import parse_type
+from usqlpy.engines.duckdb import json_scan, json_structure, json_write
+from usqlpy.engines.duckdb.dialect import sql_text
+from usqlpy.engines.duckdb.session import Session
+from usqlpy.formats import Input, NativeMismatch
+from usqlpy.formats.json.extractors import JsonExtractor
+from usqlpy.formats.json.functions import json_tuple
+from usqlpy.formats.json.outputter import JsonOutputter
+from usqlpy.plan.scalars import Call, ColumnRef, Constant
+from usqlpy.plan.types import DATETIME, LONG, STRING, Column, array_of
+from usqlpy.runtime.arrow import from_arrow, to_arrow
+from usqlpy.runtime.exceptions import DotNetError
+from usqlpy.runtime.values import MAX_TICKS, DateTime, to_single, to_units
+from usqlpy.sql.lower import lower
+from usqlpy.sql.terms import COALESCE, COLUMN
+
+library.load()
+
+GUID = '"0F8FAD5B-d9cb-469f-a165-70867728950e"'
+WHOLE = ["0", "1", "-0", "-7", "127", "20.0", "2.5", "3.5", "1e2", "5e-7", '"42"', '" 7 "', "true"]
+FRACTIONS = [
+    *["1.10", "-0.0", "0.0001", "0.00001", "-1E-7", "1e21", "1e15", "123456789012345.6", "99999999999999.9", "0.1e1"],
+    *["0.30000000000000004", "0.1234567890123456789", "9007199254740993", "18446744073709551616", "1.0000001192092896"],
+    *["-9223372036854775809", '"1.50"', '"-0"', "16777217", "5e-324"],
+]
+STRINGS = [
+    *['""', '"x"', '"é🌍"', r'"\ud83c\udf0d"', r'"q\"\\"', r'"\u001f\u007f\u0000"', r'"\u2028\/\t"', '"a    b"'],
+    *['"null"', '"[1,]"', '", NaN]"', r'"\\"', r'"\"a\":1.50"', '"}\\n{"', '"\x85"'],
+]
+DATES = [
+    f'"{text}"'
+    for text in [
+        *["2021-03-04", "2021-03-04T05:06:07", "2021-03-04T05:06:07.120Z", "2021-03-04 05:06:07Z", "3/4/2021"],
+        *["2021-03-04T05:06Z", "2021-03-04T01:06:07+02:00", "/Date(1000)/", "2021-03-04T05:06:07.123456789Z"],
+    ]
+]
+FITTING = {
+    "int": WHOLE,
+    "long?": [*WHOLE, "9007199254740993", "9007199254740993.0"],
+    "byte?": ["0", "255", "-0.0", "-1e-7"],
+    "double": WHOLE + FRACTIONS,
+    "float?": WHOLE + FRACTIONS,
+    "decimal": WHOLE + FRACTIONS,
+    "decimal?": WHOLE + FRACTIONS,
+    "bool": ["true", "false", "0", "2", "0.5", '"True"', '" false"'],
+    "DateTime?": DATES,
+    "Guid": [GUID],
+    "char?": ['"x"', "65"],
+    "byte[]": ['"QQ=="', "[1,2]"],
+    "string": None,
+}
+NOT_JSON = ["NaN", "-inf", "Infinity", "[1,]", '{"a":1 , }', "[1,\n" + " " * 40 + "]", "01", "'x'", "nul", '"\t"']
+AWKWARD = ["null", "1e400", "3000000000", r'"\ud83c"', "[" * 201 + "]" * 201, *NOT_JSON]
+KEYS = ["a", "b", "A", "c d", "é", "", "a_b", "x.y", "🌍", "\uffff", r"\u0061", "file_index"]
+
+
+def any_value(rng, depth=2):
+    space = rng.choice(["", "", " ", "\t"])
+    kind = rng.randrange(5 if depth else 3)
+    if kind < 3:
+        return rng.choice([WHOLE, FRACTIONS, [*STRINGS, "null"]][rng.choice([0, kind])])
+    items = [any_value(rng, depth - 1) for _ in range(rng.choice([0, 1, 2, 3, 12] if depth == 2 else [0, 1, 2]))]
+    if kind == 3:
+        return f"[{space}{f',{space}'.join(items)}{space}]"
+    return "{" + ",".join(f'{space}"{rng.choice(KEYS)}"{space}:{space}{item}' for item in items[:4]) + "}"
+
+
+def record(rng, types, risk, flatten):
+    members = [f'"other": {rng.choice(AWKWARD) if rng.random() < risk else any_value(rng)}']
+    for name, type in types.items():
+        value = rng.choice(FITTING[type]) if FITTING[type] else any_value(rng)
+        value = rng.choice(AWKWARD) if rng.random() < risk else value
+        for _ in range(rng.choice([0, 2]) if rng.random() < risk else name != "b" or rng.random() < 0.7):
+            key = rng.choice([name.swapcase(), rf"\u{ord(name[0]):04x}{name[1:]}"]) if rng.random() < risk else name
+            outer, _, inner = key.partition("_")
+            nests = flatten and inner and rng.random() < 0.7
+            members.append(f'"{outer}":{{"{inner}":{value}}}' if nests else f'"{key}":{value}')
+    rng.shuffle(members)
+    return rng.choice(["null", "3", '"x"', "[{}]"]) if rng.random() < risk else "{" + ",".join(members) + "}"
+
+
+def document(rng, layout, records, risk):
+    array = "[" + rng.choice([",", " ,\r\n  "]).join(records) + "]"
+    text = {
+        "lines": rng.choice(["\n", "\r\n", "\n\n", ""]).join(records),
+        "array": array,
+        "under a key": f'{{"n":[{{"rows":[]}}],"d":{{"s":"]","rows" : {array},"t":[{{}}]}},"z":[1]}}',
+    }[layout]
+    if rng.random() < risk * 6:
+        at = rng.randrange(len(text) + 1)
+        text = rng.choice([text[:at], text[:at] + rng.choice(',]}"[{\\') + text[at:], text + text, text[:-1] + ","])
+    return (rng.choice(["", "", "\ufeff", "\n"]) + text + rng.choice(["", "\n"])).encode()
+
+
+@dataclass
+class File:
+    local_path: Path
+
+    def __post_init__(self):
+        self.name, self.size = self.local_path.name, self.local_path.stat().st_size
+        self.is_gzip = self.name.endswith(".gz")
+
+    def open(self):
+        return gzip.open(self.local_path) if self.is_gzip else self.local_path.open("rb")
+
+
+@pytest.fixture
+def session(tmp_path, monkeypatch):
+    monkeypatch.setattr(json_scan, "SMALLEST_INPUT", 0)
+    monkeypatch.setattr(json_scan, "SMALLEST_AVERAGE_FILE", 0)
+    monkeypatch.setattr(json_scan, "_SAMPLED_RECORDS", 2)
+    monkeypatch.setattr(json_structure, "_BLOCK", 61)
+    session = Session(tmp_path)
+    yield session
+    session.close()
+
+
+def saved(session, contents, suffix=".json"):
+    paths = [session.scratch / f"in{number}{suffix}" for number in range(len(contents))]
+    for path, content in zip(paths, contents, strict=True):
+        path.write_bytes(gzip.compress(content) if suffix.endswith(".gz") else content)
+    return list(map(File, paths))
+
+
+def read_generally(extractor, files, columns, wanted):
+    rows = []
+    try:
+        for position, file in enumerate(files):
+            with file.open() as stream:
+                found = extractor.extract(Input(file.name, stream, wanted), columns)
+                rows += [[*(row[k] for k in wanted), position] for row in found]
+    except UsqlError as error:
+        return str(error)
+    return [[value.packed if isinstance(value, DateTime) else value for value in row] for row in rows]
+
+
+def fetch(session, query):
+    with session.running():
+        return session.connection.sql(sql_text(query)).to_arrow_table()
+
+
+def read_natively(session, extractor, files, columns, wanted):
+    query = json_scan.scan(session, extractor.native_format(columns), files, columns, wanted)
+    if query is None:
+        return None
+    try:
+        table = fetch(session, query)
+    except (duckdb.InvalidInputException, NativeMismatch):
+        return None
+    types = {k: LONG if columns[k].type.plain == DATETIME else columns[k].type for k in wanted}
+    values = [from_arrow(table[f"f{k}"], type) for k, type in types.items()]
+    return [list(row) for row in zip(*values, table["file"].to_pylist(), strict=True)]
+
+
+def check_reads(session, seed, risk, rounds):
+    """Gives the number of rounds that DuckDB read to the end."""
+    rng, finished = random.Random(seed), 0
+    for _ in range(rounds):
+        names = rng.sample(["id", "b", "Car_make", "first name"], rng.randint(1, 3))
+        types = {name: rng.choice([*FITTING, "string", "string"]) for name in names}
+        columns = [Column(name, parse_type(type)) for name, type in types.items()]
+        wanted = [k for k in range(len(columns)) if rng.random() < 0.85]
+        layout, flatten = rng.choice(["lines", "array", "under a key"]), rng.random() < 0.25
+        path = {"lines": "", "array": rng.choice(["", "$[*]"]), "under a key": "d.rows[*]"}[layout]
+        sizes = [rng.choice([0, 3, 6]) for _ in range(rng.choice([0, 0, 1]))] + [6 if risk else 40]
+        contents = [document(rng, layout, [record(rng, types, risk, flatten) for _ in range(n)], risk) for n in sizes]
+        files = saved(session, contents, rng.choice([".json", ".json", ".json.gz", "[*].json"]))
+        extractor = JsonExtractor(path, flatten)
+        if (rows := read_natively(session, extractor, files, columns, wanted)) is not None:
+            assert repr(rows) == repr(read_generally(extractor, files, columns, wanted)), (types, wanted, contents)
+            finished += 1
+    return finished
+
+
+def test_clean_files_are_read_natively_and_alike(session):
+    assert check_reads(session, seed=1, risk=0, rounds=30) >= 20
+
+
+def test_hostile_files_are_never_read_differently(session):
+    assert check_reads(session, seed=2, risk=0.02, rounds=100) >= 15
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        *[("", f'{{"id":1}}\n{{"id":2}}\n{{"id":3,"x":{value}}}') for value in NOT_JSON],
+        ("", '[{"id":1},{"id":2},{"id":3},'),
+        ("", '[{"id":1},{"id":2},null,{"id":3}]'),
+        ("", '{"id":1}\n{"id":2}\n{"id":3,"id":4}'),
+        ("", '{"id":1}\n{"id":2}\n{"id":null}'),
+        ("", '{"id":1}\n{"id":2}\n{"id":3,"Tag":"x"}'),
+        ("", '{"id":1}\n{"id":2}\n{"id":3,"\\u0054ag":"x"}'),
+        ("", '{"result":[{"id":1,"tag":"x"}]}'),
+        ("[*]", '{"id":1}'),
+        ("r[*]", '{"r":[{"id":1},{"id":2},{"id":3}],"z":[1,]}'),
+        ("r[*]", '{"r":[{"id":1},{"id":2},{"id":3}]}{"r":[{"id":4}]}'),
+        ("d.r[*]", '{"e":{"r":[{"id":9}]},"d":{"r":[{"id":1}]}}'),
+    ],
+)
+def test_what_duckdb_would_get_wrong_is_left_to_the_general_reader(session, path, text):
+    columns = [Column("id", parse_type("int")), Column("tag", STRING)]
+    assert read_natively(session, JsonExtractor(path), saved(session, [text.encode()]), columns, [0, 1]) is None
+
+
+def check_tuples(session, seed, paths, count):
+    """Gives the share of the texts that SQL took apart."""
+    rng = random.Random(seed)
+    texts = [None, "", " ", *AWKWARD, *(f'{{"a":{value}}}' for value in AWKWARD)]
+    texts += [rng.choice(["", " "]) + any_value(rng, 2) for _ in range(count)]
+    member = next(each for each in library.members_of("JsonFunctions")["JsonTuple"] if not each.type_parameters)
+    arguments = (ColumnRef(STRING, 0), Constant(array_of(STRING), paths))
+    term = lower(
+        Call(member.returns, member, arguments, Span(Source("", ""), 0, 0)), lambda _: COLUMN(detail=(None, "t"))
+    )
+    assert term.primitive is COALESCE
+    session.connection.register("texts", pa.table({"t": texts}))
+    table = fetch(session, exp.select(session.speller.spell(term.arguments[0])).from_("texts"))
+    maps = from_arrow(table[0], member.returns, units=True)
+    for text, map in zip(texts, maps, strict=True):
+        if map is not None:
+            try:
+                expected = json_tuple(text and to_units(text), paths)
+            except DotNetError as error:
+                expected = error
+            assert repr(map) == repr(expected), text
+    return sum(map is not None for map in maps) / len(maps)
+
+
+@pytest.mark.parametrize("paths", [[], ["a", "$.b[0]", "['c d'].a", "[1]", "$.a"]])
+def test_json_tuple_in_sql_is_exact_or_declines(session, paths):
+    assert check_tuples(session, 3, paths, 3000) > 0.7
+
+
+@pytest.mark.parametrize("lines", [False, True])
+@pytest.mark.parametrize("count", [0, 300])
+def test_duckdb_writes_the_same_bytes(session, lines, count):
+    rng = random.Random(4)
+    doubles = [*(float(json.loads(text)) for text in WHOLE + FRACTIONS), float("nan"), float("-inf")]
+    makers = {
+        "string": lambda: json.loads(rng.choice(STRINGS)),
+        "long": lambda: rng.randrange(-(2**63), 2**63),
+        "double?": lambda: rng.choice([*doubles, rng.random()]),
+        "float": lambda: to_single(rng.choice(doubles)),
+        "decimal?": lambda: Decimal(rng.choice(["3", "1.10", "-0.5", "0", "79228162514264337593543950335"])),
+        "bool?": lambda: rng.random() < 0.5,
+        "DateTime": lambda: DateTime(
+            (ticks := rng.randrange(MAX_TICKS)) - ticks % 10 ** rng.randrange(10), rng.randrange(3)
+        ),
+        "Guid?": lambda: UUID(int=rng.getrandbits(128)),
+        "char": lambda: rng.choice([34, 65, 0xD800]),
+        "byte[]": lambda: rng.randbytes(4),
+    }
+    columns = [Column(f'"{name}"', parse_type(name)) for name in makers]
+    rows = [
+        [None if column.type.admits_null and rng.random() < 0.3 else makers[column.name[1:-1]]() for column in columns]
+        for _ in range(count)
+    ]
+    arrays = {f"c{k}": to_arrow([row[k] for row in rows], column.type) for k, column in enumerate(columns)}
+    session.connection.register("given", pa.table(arrays))
+    outputter, expected, path = JsonOutputter(lines), io.BytesIO(), session.scratch / "out.json"
+    outputter.output(rows, columns, expected)
+
+    query = exp.select("*").from_("given")
+    assert json_write.write(session, outputter.native_format(columns), query, columns, path, False) == count
+    assert path.read_bytes() == expected.getvalue()

@@ -1,0 +1,171 @@
+"""Read JSON Lines, a root array or an array under a key in DuckDB.
+
+DuckDB gives each value as JSON text, and the format's own scalars convert that. It is quickest when it takes records
+apart as it reads, but then it cannot tell null from a missing key and the digits of numbers are lost. Where those
+matter, and for `flatten`, it reads whole records.
+"""
+
+import zlib
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from usqlpy.diagnostics import UsqlError
+from usqlpy.engines.duckdb.session import Session
+from usqlpy.formats import NativeMismatch
+from usqlpy.formats.json import forms
+from usqlpy.formats.json.native import NativeJsonInput
+from usqlpy.plan.types import DECIMAL, INT, STRING, Column
+from usqlpy.sql.lower import lower
+from usqlpy.sql.primitives import lists
+from usqlpy.sql.spell import call
+from usqlpy.sql.terms import COALESCE, COLUMN, LIST, Primitive, Term, all_of, cast, when
+from usqlpy.storage.inputs import InputFile
+
+# Below these sizes, in bytes, the general reader has finished before a query is ready.
+SMALLEST_INPUT = 2**17
+SMALLEST_AVERAGE_FILE = 2**10
+
+_HEAD = 2**20
+_SAMPLED_RECORDS = 1000
+_RAISE = Primitive("error")
+_READERS_OWN_COLUMNS = ("file_index", "filename", "file_row_number")
+
+
+@dataclass(frozen=True, slots=True)
+class _Source:
+    """The files that hold rows, by their positions among all."""
+
+    paths: Mapping[int, str]
+    layout: str
+    missing: set[str]
+    """The columns that some record is known to lack."""
+
+
+def scan(
+    session: Session,
+    format: NativeJsonInput,
+    files: Sequence[InputFile],
+    columns: Sequence[Column],
+    wanted: Collection[int],
+) -> exp.Query | None:
+    """A query for `f{k}` of each wanted column and the position of each row's `file`, or None to decline."""
+    size = sum(file.size * (8 if file.is_gzip else 1) for file in files)
+    if size < max(SMALLEST_INPUT, SMALLEST_AVERAGE_FILE * len(files)):
+        return None
+    try:
+        source = _prepare(session, format, files, columns, wanted)
+    except (NativeMismatch, UsqlError, OSError, EOFError, zlib.error):
+        return None
+
+    chosen = {k: columns[k] for k in sorted(wanted)}
+    is_whole = format.flatten or _needs_whole_records(list(chosen.values()), source.missing)
+    rows = _whole_records(session, format, source, columns, chosen) if is_whole else _cells(session, source, chosen)
+    outputs = {
+        f"f{k}": lower(format.value(column, is_whole), [_column(f"c{k}"), _column("record")].__getitem__)
+        for k, column in chosen.items()
+    }
+    position = _column("position")
+    if list(source.paths) != list(range(len(source.paths))):
+        position = lists.item_at(LIST(*source.paths), cast(position, INT) + 1)
+    return _select(session, {**outputs, "file": cast(position, INT)}, rows.subquery(copy=False))
+
+
+def _prepare(
+    session: Session,
+    format: NativeJsonInput,
+    files: Sequence[InputFile],
+    columns: Sequence[Column],
+    wanted: Collection[int],
+) -> _Source:
+    from usqlpy.engines.duckdb.json_files import GLOB, LINES, VALUES, prepare
+
+    names = [column.name for column in columns]
+    paths, layouts, missing = {}, set(), set()
+    for position, file in enumerate(files):
+        with file.open() as stream:
+            head = stream.read(_HEAD)
+        sample = format.sample(head, len(head) < _HEAD, names, wanted, max(1, _SAMPLED_RECORDS // len(files)))
+        if sample is None:
+            raise NativeMismatch
+        if not sample.is_empty:
+            unfilled = [column for column in columns if column.name in sample.never_filled]
+            unseen_keys = {key for column in unfilled for path in format.key_paths(column) for key in path}
+            prepared = prepare(session, format, file, head, unseen_keys)
+            paths[position] = str(prepared.path)
+            layouts.add(prepared.layout)
+            missing |= sample.sometimes_missing
+    if VALUES in layouts:
+        layouts.discard(LINES)
+    if len(layouts) != 1 or GLOB.search(str(session.scratch)):
+        raise NativeMismatch
+    return _Source(paths, layouts.pop(), missing)
+
+
+def _needs_whole_records(columns: Sequence[Column], missing: set[str]) -> bool:
+    names = [*(column.name.lower() for column in columns), *_READERS_OWN_COLUMNS]
+    return (
+        not columns
+        or len(set(names)) < len(names)
+        or any(column.type.plain == DECIMAL for column in columns)
+        or any(not column.type.admits_null and column.name in missing for column in columns)
+    )
+
+
+def _cells(session: Session, source: _Source, columns: Mapping[int, Column]) -> exp.Select:
+    """`c{k}` is NULL for null and for a missing key. DuckDB refuses a record that has one of the keys twice."""
+    types = [_named(column.name, "JSON") for column in columns.values()]
+    reader = _reader("read_json", source, columns=call("struct_pack", *types), records=True, auto_detect=False)
+    reader.set(
+        "alias", exp.TableAlias(this=exp.to_identifier("cells"), columns=[exp.to_identifier(f"j{k}") for k in columns])
+    )
+    cells = {f"c{k}": cast(_column(f"j{k}"), STRING) for k in columns}
+    return _select(session, {**cells, "position": _column("file_index")}, reader)
+
+
+def _whole_records(
+    session: Session, format: NativeJsonInput, source: _Source, columns: Sequence[Column], chosen: Mapping[int, Column]
+) -> exp.Select:
+    """`c{k}` is NULL for a missing key, and for null only in a column that admits it."""
+    record = cast(_column("json"), STRING)
+    outputs = {"record": record, "position": _column("file_index")}
+    # Two keys must not flatten to the name of any column, wanted or not.
+    paths = {k: format.key_paths(column) for k, column in enumerate(columns)}
+    paths = {k: choices for k, choices in paths.items() if k in chosen or len(choices) > 1}
+    places = [place for choices in paths.values() for place in choices]
+    if not places:
+        return _select(session, outputs, _reader("read_json_objects", source))
+    inner = _select(session, {**outputs, "cells": forms.cells_at(record, places)}, _reader("read_json_objects", source))
+
+    numbers = iter(range(1, len(places) + 1))
+    found = {k: [lists.item_at(_column("cells"), next(numbers)) for _ in choices] for k, choices in paths.items()}
+    outputs = {name: _column(name) for name in outputs}
+    for k, column in chosen.items():
+        cell = COALESCE(*found[k])
+        outputs[f"c{k}"] = when(cell.ne("null"), cell) if column.type.admits_null else cell
+    is_clear = all_of(
+        forms.never_repeats(_column("record"), {key for place in places for key in place}),
+        *(lists.count_not_null(LIST(*cells)) < 2 for cells in found.values() if len(cells) > 1),
+    )
+    check = session.speller.spell(when(is_clear, True, _RAISE("a key is ambiguous")))
+    return _select(session, outputs, inner.subquery(copy=False)).where(check, copy=False)
+
+
+def _column(name: str) -> Term:
+    return COLUMN(detail=(None, name))
+
+
+def _named(name: str, value: exp.Expr | str | bool) -> exp.Expr:
+    return exp.PropertyEQ(this=exp.to_identifier(name, quoted=True), expression=exp.convert(value))
+
+
+def _reader(name: str, source: _Source, **options: exp.Expr | str | bool) -> exp.Table:
+    options |= {"format": source.layout, "compression": "uncompressed", "hive_partitioning": False}
+    paths = call("list_value", *map(exp.Literal.string, source.paths.values()))
+    return exp.Table(this=call(name, paths, *(_named(*option) for option in options.items())))
+
+
+def _select(session: Session, outputs: Mapping[str, Term], source: exp.Expr) -> exp.Select:
+    selected = [exp.alias_(session.speller.spell(term), name, copy=False) for name, term in outputs.items()]
+    return exp.Select(expressions=selected).from_(source, copy=False)

@@ -1,0 +1,166 @@
+"""SQL for ordinary JSON. Like any native form, each gives the exact value or NULL.
+
+A *cell* is the compact text of one value, as `sql.primitives.json` describes it.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+
+from usqlpy.dotnet.culture import Culture
+from usqlpy.dotnet.dates import formatting as dates
+from usqlpy.dotnet.dates.parsing import native_parse_with_zones
+from usqlpy.dotnet.dates.readings import ROUNDTRIP_KIND
+from usqlpy.dotnet.numbers.formatting import native_format
+from usqlpy.dotnet.numbers.parsing import native_parse, native_parse_bool
+from usqlpy.dotnet.text.guids import native_parse_guid
+from usqlpy.formats.json import MAX_DEPTH
+from usqlpy.formats.json.convert import ISO_IN_UTC
+from usqlpy.formats.json.text import LINE_END, LINE_SEPARATORS
+from usqlpy.plan.types import BOOL, DATETIME, DECIMAL, DOUBLE, FLOATING, GUID, INTEGER_RANGES, STRING, Type, array_of
+from usqlpy.runtime.values import TICKS_MASK
+from usqlpy.sql.primitives import json, lists
+from usqlpy.sql.primitives.numbers import is_finite
+from usqlpy.sql.primitives.text import (
+    byte_length,
+    contains,
+    ends_with,
+    first_match,
+    has_match,
+    keep_items,
+    replace,
+    starts_with,
+    trim_end,
+)
+from usqlpy.sql.terms import LIST, NOT, Term, Value, all_of, any_of, cast, choose, concat, function, try_cast, when
+
+KeyPath = Sequence[str | int]
+
+# These find what an engine accepts although it is not JSON, and what it writes otherwise than Json.NET.
+_UNLIKE_ESCAPES = rf"\\u|[{LINE_SEPARATORS}]"
+_LAX = r"(?s),\s*[\]}]|(?:^|[:,\[])\s*-?(?i:nan|inf|infinity)\s*(?:[,\]}]|$)"
+_SIXTEEN_DIGITS = "|".join(rf"\d{{{whole}}}\.\d{{{16 - whole}}}" for whole in range(1, 16))
+_UNLIKE_NUMBERS = rf"[:,\[](?:-0\.0[,\]}}]|-\d{{19}}|-?(?:[\d.]+[eE]|0\.0000|\d{{20}}|\d{{16,}}\.|{_SIXTEEN_DIGITS}))"
+
+
+def is_strict(text: Term) -> Term:
+    """Whether `text` is JSON for certain, and within the limit on nesting."""
+    brackets = byte_length(text) - byte_length(replace(replace(text, "[", ""), "{", ""))
+    is_shallow = when(byte_length(text) <= MAX_DEPTH, True, brackets <= MAX_DEPTH)
+    return when(all_of(is_shallow, NOT(has_match(text, _LAX))), json.is_valid(text), False)
+
+
+def is_addressable(key: str | int) -> bool:
+    """Whether `cells_at` can name `key`."""
+    return key < 2**31 if isinstance(key, int) else bool(key) and key.isprintable() and not re.search(r'["\\*]', key)
+
+
+def cells_at(text: Term, paths: Iterable[KeyPath]) -> Term:
+    """A list of the cell at each path, or NULL where there is none."""
+    steps = ([f"[{key}]" if isinstance(key, int) else f'."{key}"' for key in path] for path in paths)
+    return cast(json.extract(text, LIST(*("$" + "".join(each) for each in steps))), array_of(STRING))
+
+
+def never_repeats(text: Term, keys: Collection[str]) -> Term:
+    """Whether it is certain that no object has one of `keys` twice."""
+    twice = "|".join(f'"{_literal(key)}".*"{_literal(key)}"' for key in sorted(keys))
+    return when(has_match(text, f"(?s){twice}|{escapes_of(keys)}"), _has_unique_keys(text), True)
+
+
+def number_under(text: Term, keys: Collection[str]) -> Term:
+    """A number as it was written, if only one of `keys` is anywhere in `text`, and only once."""
+    key = f'"(?:{"|".join(map(_literal, sorted(keys)))})"'
+    is_alone = NOT(has_match(text, f"(?s){key}.*{key}|{escapes_of(keys)}"))
+    return when(is_alone, first_match(text, key + r"\s*:\s*([-+.eE0-9]+)", 1))
+
+
+def escapes_of(keys: Iterable[str]) -> str:
+    """A pattern that finds any escape that could spell a part of one of `keys`."""
+    units = {character.encode("utf-16-be")[:2].hex() for key in keys for character in key}
+    return rf"\\u(?i:{'|'.join(sorted(units))})" + (r"|\\/" if "002f" in units else "")
+
+
+def converted(cell: Term, type: Type, written: Term | None = None) -> Term | None:
+    """`convert.converter` for a cell. A decimal also needs its number as it was `written`."""
+    is_string, string = starts_with(cell, '"'), json.extract_text(cell, "$")
+    if type == STRING:
+        return when(is_string, string, _as_text(cell))
+    if type == DATETIME:
+        has_known_kind = when(ends_with(string, "Z"), has_match(string, f"^{ISO_IN_UTC}$"), True)
+        return when(is_string, when(has_known_kind, native_parse_with_zones(string, ROUNDTRIP_KIND)))
+    if type == GUID:
+        return when(is_string, native_parse_guid(string))
+    if type == BOOL:
+        arms = [(cell.is_in(("true", "1")), True), (cell.is_in(("false", "0")), False)]
+        return choose(arms, when(is_string, native_parse_bool(string)))
+    if type in INTEGER_RANGES:
+        # Compact text has an exponent only in a number that rounds to zero or is too large.
+        is_whole = when(contains(cell, "."), all_of(ends_with(cell, ".0"), byte_length(cell) <= 16), True)
+        return choose([(is_string, native_parse(string, type)), (is_whole, try_cast(cell, type))])
+    if type in FLOATING:
+        number = try_cast(try_cast(cell, DOUBLE), type)
+        return when(is_string, native_parse(string, type), when(is_finite(number), number))
+    if type == DECIMAL and written is not None:
+        return native_parse(choose([(is_string, string), (has_match(cell, r"^[-\d]"), written)]), type)
+    return None
+
+
+def written_form(value: Term, type: Type) -> Term | None:
+    """`outputter.WRITERS`."""
+    if type == STRING:
+        text = cast(json.quote(value), STRING)
+        return when(NOT(any_of(*(contains(text, part) for part in ("\\u", *LINE_SEPARATORS)))), text)
+    if type in FLOATING:
+        return _floating_text(value, type)
+    if type == DECIMAL:
+        digits = native_format(value, type, None, Culture.INVARIANT)
+        return None if digits is None else _with_point(digits)
+    if type == DATETIME:
+        clock = dates.native_format(value, "yyyy-MM-ddTHH:mm:ss.fffffff", Culture.INVARIANT)
+        zone = choose([(value < 0, "+00:00"), (value > TICKS_MASK, "Z")], "")
+        return None if clock is None else concat('"', trim_end(trim_end(clock, "0"), "."), zone, '"')
+    if type == GUID:
+        return concat('"', value, '"')
+    return cast(value, STRING) if type == BOOL or type in INTEGER_RANGES else None
+
+
+def _floating_text(value: Term, type: Type) -> Term:
+    """`text.floating_text`."""
+    digits = native_format(value, type, "R", Culture.INVARIANT)
+    assert digits is not None
+    return when(is_finite(value), _with_point(digits))
+
+
+def _with_point(number: Term) -> Term:
+    return when(any_of(contains(number, "."), contains(number, "E")), number, concat(number, ".0"))
+
+
+def _as_text(cell: Term) -> Term:
+    """`text.indented`, for a cell that is no string. It is NULL for null."""
+    is_small = any_of(starts_with(cell, "0.0000"), starts_with(cell, "-0.0000"), cell.eq("-0.0"))
+    has_exponent = any_of(contains(cell, "e"), contains(cell, "E"))
+    is_unlike = when(contains(cell, "."), any_of(byte_length(cell) > 16, is_small, has_exponent), has_exponent)
+    arms: list[tuple[Term, Value]] = [
+        (any_of(starts_with(cell, "{"), starts_with(cell, "[")), _indented(cell)),
+        (cell.is_in(("true", "false")), cell),
+        (any_of(cell.eq("null"), byte_length(cell) > 40), None),
+        (is_unlike, _floating_text(try_cast(cell, DOUBLE), DOUBLE)),
+    ]
+    return choose(arms, cell)
+
+
+def _indented(cell: Term) -> Term:
+    text = replace(replace(json.pretty(cell), " " * 4, " " * 2), "\n", LINE_END)
+    is_alike = NOT(has_match(cell, f" {{4}}|{_UNLIKE_ESCAPES}|{_UNLIKE_NUMBERS}"))
+    return when(is_alike, when(when(contains(cell, "{"), _has_unique_keys(cell), True), text))
+
+
+def _has_unique_keys(text: Term) -> Term:
+    def repeats(keys: Term) -> Term:
+        return when(lists.size(keys) > 1, lists.count_distinct(keys) < lists.size(keys), False)
+
+    objects = lists.joined(LIST(json.keys(text)), json.keys(text, "$..*"))
+    return lists.size(keep_items(objects, function(repeats))).eq(0)
+
+
+def _literal(key: str) -> str:
+    return "".join(character if character.isalnum() else rf"\x{{{ord(character):x}}}" for character in key)

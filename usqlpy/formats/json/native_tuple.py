@@ -1,0 +1,111 @@
+"""JsonTuple in SQL: with no paths, or with constant paths that each name one place."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+from usqlpy.formats.json import forms
+from usqlpy.formats.json.path_syntax import parse_path
+from usqlpy.formats.json.paths import NEEDS_BRACKETS, Indexes, Keys, PathError, extended
+from usqlpy.plan.types import STRING, array_of
+from usqlpy.runtime.values import from_units
+from usqlpy.sql.primitives import json, lists
+from usqlpy.sql.primitives.text import has_match, keep_items, starts_with, trim_start
+from usqlpy.sql.terms import (
+    COALESCE,
+    IS_NULL,
+    LIST,
+    NOT,
+    Declined,
+    Operand,
+    Term,
+    all_of,
+    cast,
+    choose,
+    concat,
+    function,
+    struct,
+    when,
+)
+
+# A map's keys are in UTF-16's order, which is UTF-8's only below U+10000.
+_ASTRAL = r"[\x{10000}-\x{10ffff}]"
+_ITEMS_IN_ORDER = 10
+"""`[10]` sorts before `[2]`."""
+
+
+def native_tuple(text: Operand, paths: Operand) -> Term | None:
+    if not paths.is_constant:
+        return None
+    document = COALESCE(when(text.ne(""), text), "{}")
+    entries = _at_paths(document, paths.constant) if paths.constant else _children(document)
+    return when(forms.is_strict(document), entries)
+
+
+def _children(document: Term) -> Term:
+    is_object = when(starts_with(document, "{"), True, starts_with(trim_start(document, " \t\r\n"), "{"))
+    cells = cast(when(is_object, json.extract(document, "$.*"), json.extract(document, "$[*]")), array_of(STRING))
+    positions = lists.integers(0, lists.size(cells))
+    indexes = lists.transform(positions, function(lambda position: concat("[", cast(position, STRING), "]")))
+    keys = when(is_object, _object_keys(json.keys(document)), indexes)
+
+    order = when(all_of(NOT(is_object), lists.size(keys) <= _ITEMS_IN_ORDER), _positions(keys), json.sort_order(keys))
+    in_order, values = json.items_at(keys, order), _texts(cells)
+    repeated = keep_items(in_order, function(lambda key, at: key.eq(lists.item_at(in_order, at + 1)), 2))
+    is_exact = all_of(lists.size(repeated).eq(0), _is_whole(values, cells))
+    return when(is_exact, struct(keys=in_order, values=json.items_at(values, order)))
+
+
+def _positions(items: Term) -> Term:
+    return lists.integers(1, lists.size(items) + 1)
+
+
+def _object_keys(names: Term) -> Term:
+    def as_path(name: Term) -> Term:
+        return when(has_match(name, NEEDS_BRACKETS), concat("['", name, "']"), name)
+
+    together = COALESCE(lists.join_text(names, ""), "")
+    arms = [
+        (NOT(has_match(together, f"{NEEDS_BRACKETS}|{_ASTRAL}")), names),
+        (NOT(has_match(together, _ASTRAL)), lists.transform(names, function(as_path))),
+    ]
+    return choose(arms)
+
+
+def _at_paths(document: Term, paths: Sequence[str | None]) -> Term:
+    places = {reduce(extended, place, ""): place for place in map(_place, paths)}
+    keys = sorted(places, key=lambda key: key.encode("utf-16-be"))
+    cells = forms.cells_at(document, [places[key] for key in keys])
+    is_found = lists.transform(cells, function(lambda cell: NOT(IS_NULL(cell))))
+    values = _texts(cells)
+    entries = struct(keys=lists.keep_where(LIST(*keys), is_found), values=lists.keep_where(values, is_found))
+    names = {key for place in places.values() for key in place if isinstance(key, str)}
+    is_exact = all_of(_is_whole(values, cells), *([forms.never_repeats(document, names)] if names else []))
+    return when(is_exact, entries)
+
+
+def _place(path: str | None) -> list[str | int]:
+    try:
+        steps = parse_path(from_units(path or ""))
+    except PathError:
+        raise Declined from None
+    choices = [
+        step.names if isinstance(step, Keys) else step.positions if isinstance(step, Indexes) else () for step in steps
+    ]
+    if not steps or not all(len(keys) == 1 and forms.is_addressable(keys[0]) for keys in choices):
+        raise Declined
+    return [keys[0] for keys in choices]
+
+
+def _texts(cells: Term) -> Term:
+    def text(cell: Term) -> Term:
+        found = forms.converted(cell, STRING)
+        assert found is not None
+        return found
+
+    return lists.transform(cells, function(text))
+
+
+def _is_whole(texts: Term, cells: Term) -> Term:
+    """Whether each NULL among `texts` stands for null, and none for a cell that SQL declined."""
+    not_null = lists.size(keep_items(cells, function(lambda cell: cell.ne("null"))))
+    return when(lists.count_not_null(texts).eq(lists.size(cells)), True, lists.count_not_null(texts).eq(not_null))
