@@ -20,12 +20,12 @@ from usqlpy.dotnet.text.strings import check_range
 from usqlpy.plan.types import CHAR, LONG
 from usqlpy.runtime.exceptions import out_of_range
 from usqlpy.sql.primitives import text as sql
-from usqlpy.sql.terms import NOT, Operand, Term, all_of, cast, when
+from usqlpy.sql.terms import NOT, Declined, Operand, Term, all_of, cast, when
 
-# Anything but the characters that the culture finds exactly where an ordinal search does.
-_SPECIAL = (
-    "[^\x01-ÅÇ-Ýà-åç-ýÿ-ıĴ-őŔ-žƀ-ɏΌ-ρσ-ώЀ-҂Ḁ-ẕẠ-ỹ\u2010-\u2029\u2030-\u205e\u20a0-\u2125\u2190-\u2328\u2500-\u27bf"
-    "\u3000-\u3029ぁ-ゖ゠-ヿ一-鿿가-힣！-ﾝ]"
+# The characters that the culture finds exactly where an ordinal search does.
+_PLAIN = (
+    "\x01-ÅÇ-Ýà-åç-ýÿ-ıĴ-őŔ-žƀ-ɏΌ-ρσ-ώЀ-҂Ḁ-ẕẠ-ỹ\u2010-\u2029\u2030-\u205e\u20a0-\u2125\u2190-\u2328\u2500-\u27bf"
+    "\u3000-\u3029ぁ-ゖ゠-ヿ一-鿿가-힣！-ﾝ"
 )
 _CULTURE, _ORDINAL = StringComparer.CurrentCulture, StringComparer.Ordinal
 _stand_in_numbers = itertools.count()
@@ -36,7 +36,7 @@ def _spelt_out(text: str, comparer: StringComparer) -> tuple[str, Sequence[int]]
     if comparer.is_ordinal:
         return comparer.folded(text), range(len(text))
     text = to_lower(text) if comparer.ignores_case else text
-    if "\0" not in text if text.isascii() else not re.search(_SPECIAL, text):
+    if "\0" not in text if text.isascii() else not re.search(f"[^{_PLAIN}]", text):
         return text, range(len(text))
     letters: list[str] = []
     origins: list[int] = []
@@ -126,13 +126,23 @@ def _last_index_of_any(text: str, chars: Sequence[int], start: int | None = None
     return max((text.rfind(chr(char), *bounds) for char in chars), default=-1)
 
 
-def _searches_alike(comparer: StringComparer, *texts: Term) -> Term:
+def _searches_alike(comparer: StringComparer, text: Term, part: Operand) -> Term:
     """Whether the engine's search of the `_folded` texts is the comparer's, and counts positions as .NET does."""
-    if comparer.is_ordinal:
-        return all_of(*map(is_ascii if comparer.ignores_case else counts_alike, texts))
+    if comparer is _ORDINAL:
+        return counts_alike(text)
     if comparer.ignores_case:
-        return all_of(*map(is_plain_ascii, texts))
-    return all_of(*(when(is_plain_ascii(text), True, NOT(sql.has_match(text, _SPECIAL))) for text in texts))
+        return all_of(*map(is_ascii if comparer.is_ordinal else is_plain_ascii, (text, part)))
+    if not part.is_constant:
+        return all_of(_has_only(text, _PLAIN), _has_only(part, _PLAIN))
+    if re.search(f"[^{_PLAIN}]", part.constant):
+        raise Declined
+    # A match takes the whole of a letter such as ß, or none of it.
+    apart = "".join(letter for letter, expansion in EXPANSIONS.items() if expansion not in part.constant)
+    return _has_only(text, _PLAIN + apart)
+
+
+def _has_only(text: Term, characters: str) -> Term:
+    return when(is_plain_ascii(text), True, NOT(sql.has_match(text, f"[^{characters}]")))
 
 
 def _folded(comparer: StringComparer, text: Term) -> Term:
@@ -147,7 +157,7 @@ def _native_index_of(
     text: Operand, part: Operand, start: Operand | None = None, comparison: Operand | None = None
 ) -> Term:
     comparer, sought = _comparer_of(part, comparison), as_text(part)
-    is_exact = _searches_alike(comparer, text, sought)
+    is_exact = _searches_alike(comparer, text, part)
     if start is None:
         return when(is_exact, sql.position(_folded(comparer, text), _folded(comparer, sought)) - 1)
     found = sql.position(_folded(comparer, sql.substring(text, cast(start, LONG) + 1)), _folded(comparer, sought))
@@ -161,7 +171,7 @@ def _native_last_index_of(text: Operand, part: Operand, comparison: Operand | No
         return None
     before = sql.first_match(text, f"(?s)^(.*){escaped(sought)}", 1)
     found = when(sql.contains(text, sought), sql.length(before), -1)
-    return when(_searches_alike(comparer, text, as_text(part)), found)
+    return when(_searches_alike(comparer, text, part), found)
 
 
 def _declare_searches(name: str, search: Callable[..., int], search_chars: Callable[..., int]) -> None:

@@ -1,0 +1,134 @@
+"""Native forms against their bodies: on generated patterns, on every character, and on text that must stay in SQL."""
+
+import os
+import random
+
+import pyarrow as pa
+import pytest
+
+from tests.dotnet.test_text_regex import any_pattern
+from usqlpy.diagnostics import Source, Span
+from usqlpy.dotnet import calls, library
+from usqlpy.engines.duckdb.dialect import sql_text
+from usqlpy.engines.duckdb.session import Session
+from usqlpy.plan.scalars import Call, ColumnRef, Constant
+from usqlpy.plan.types import STRING
+from usqlpy.runtime.arrow import from_arrow
+from usqlpy.runtime.evaluate import compile_scalar
+from usqlpy.runtime.values import to_units
+from usqlpy.sql.lower import lower
+from usqlpy.sql.terms import COALESCE, COLUMN, PYTHON
+
+ROUNDS = int(os.environ.get("USQLPY_TEXT_ROUNDS", 60))
+TEXT = ColumnRef(STRING, 0)
+NOWHERE = Span(Source("test.usql", ""), 0, 0)
+ORDINARY = ["plain, simple text", " Zoë à Besançon ", "Große Straße 5", "Москва, Ελλάδα", "東京 タワー 5", "Łódź – 5 €"]
+HARD = ["", " ", "\t x\u3000", "a😀b, 𐐨 c", "e\u0301a", "a\0, a", "\ufeffplain", "ſẞıİµ", "a\n", "\u180ex\u2007"]
+
+
+@pytest.fixture(scope="module")
+def session(tmp_path_factory):
+    session = Session(tmp_path_factory.mktemp("text"))
+    yield session
+    session.close()
+
+
+def call(name, *arguments, kinds=None):
+    """`kinds` picks among the overloads that have the right number of parameters."""
+    owner, _, name = name.partition(".")
+    for member in library.members_of(owner)[name]:
+        types = [member.owner] * (not member.is_static) + [parameter.type for parameter in member.parameters]
+        if len(types) == len(arguments) and kinds in (None, " ".join(str(each.type) for each in member.parameters)):
+            pairs = zip(types, arguments, strict=True)
+            scalars = [each if isinstance(each, ColumnRef | Call) else Constant(type, each) for type, each in pairs]
+            return calls.call(member, *scalars, span=NOWHERE)
+    raise LookupError(name)
+
+
+def answered_natively(session, scalar, texts):
+    """The texts for which SQL has an answer, which must be the body's."""
+    term = lower(scalar, lambda index: COLUMN(detail=("texts", "s")))
+    if term.primitive is PYTHON:
+        return []
+    native = term.arguments[0] if term.primitive is COALESCE and term.arguments[1].primitive is PYTHON else term
+    session.connection.register("texts", pa.table({"s": texts}))
+    table = session.connection.sql(f"SELECT {sql_text(session.speller.spell(native))} FROM texts").to_arrow_table()
+    results = zip(texts, from_arrow(table.column(0), scalar.type, units=True), strict=True)
+    answers = {text: result for text, result in results if result is not None}
+    body = compile_scalar(scalar, [TEXT])
+    assert answers == {text: body([text and to_units(text)]) for text in answers}, scalar.arguments[-3:]
+    return list(answers)
+
+
+def group_value(pattern, key):
+    groups = call("Match.Groups", call("Regex.Match", TEXT, pattern, kinds="string string"))
+    return call(
+        "Capture.Value", call("GroupCollection.this", groups, key, kinds="int" if key in range(9) else "string")
+    )
+
+
+EVERYDAY = {
+    "Length": lambda: call("string.Length", TEXT),
+    "Substring": lambda: call("string.Substring", TEXT, 1, 3),
+    "ToUpper": lambda: call("string.ToUpper", TEXT),
+    "ToLowerInvariant": lambda: call("string.ToLowerInvariant", TEXT),
+    "Trim": lambda: call("string.Trim", TEXT),
+    "TrimEnd": lambda: call("string.TrimEnd", TEXT, [ord("5"), ord("€")]),
+    "Split": lambda: call("string.Split", TEXT, [ord(","), ord(" ")], kinds="char[]"),
+    "Split on white space": lambda: call("string.Split", TEXT, None, 1, kinds="char[] StringSplitOptions"),
+    "Replace": lambda: call("string.Replace", TEXT, " ", "_", kinds="string string"),
+    "IndexOf": lambda: call("string.IndexOf", TEXT, ", ", kinds="string"),
+    "IndexOf a letter": lambda: call("string.IndexOf", TEXT, "a", kinds="string"),
+    "LastIndexOf": lambda: call("string.LastIndexOf", TEXT, ord(" "), kinds="char"),
+    "Contains": lambda: call("string.Contains", TEXT, "a"),
+    "StartsWith": lambda: call("string.StartsWith", TEXT, "p"),
+    "EndsWith": lambda: call("string.EndsWith", TEXT, "5"),
+    "Equals": lambda: call("string.Equals", TEXT, "GROßE STRAßE 5", 5, kinds="string string StringComparison"),
+    "LIKE": lambda: call("operator.LIKE", TEXT, "%_[a-f]%5"),
+    "IsMatch": lambda: call("Regex.IsMatch", TEXT, r"^\w+\s.*\d$", kinds="string string"),
+    "Regex.Replace": lambda: call("Regex.Replace", TEXT, r"(\w)\W+", "$1\\", kinds="string string string"),
+    "group by number": lambda: group_value(r"(?<first>\w+) (\w+)", 1),
+    "group by name": lambda: group_value(r"(?<first>\w+) (\w+)", "first"),
+    "Success": lambda: call("Group.Success", call("Regex.Match", TEXT, r"\d", kinds="string string")),
+}
+
+
+@pytest.mark.parametrize("name", EVERYDAY)
+def test_ordinary_text_of_any_script_stays_in_sql(session, name):
+    assert set(answered_natively(session, EVERYDAY[name](), ORDINARY + HARD)) >= set(ORDINARY)
+
+
+def test_length_never_asks_python(session):
+    assert answered_natively(session, EVERYDAY["Length"](), HARD) == HARD
+
+
+@pytest.mark.parametrize("name", ["ToUpper", "ToLower", "ToUpperInvariant", "ToLowerInvariant", "Trim"])
+def test_every_character_is_mapped_alike(session, name):
+    characters = [chr(point) for point in (*range(0x3400), *range(0xA000, 0xAC00), *range(0xF900, 0x11900))]
+    assert len(answered_natively(session, call(f"string.{name}", TEXT), characters)) > 15_000
+
+
+def texts_of(rng, pieces):
+    return ["".join(rng.choices(pieces, k=rng.randint(0, 5))) for _ in range(60)]
+
+
+def test_generated_like_patterns(session):
+    rng = random.Random(1)
+    for _ in range(ROUNDS):
+        pattern = to_units("".join(rng.choices([*"ab%%_[]^-!\\é😀", "[a-c]", "[^a]"], k=rng.randint(0, 5))))
+        scalar = call("operator.LIKE", TEXT, pattern, *[ord("!")] * rng.randint(0, 1))
+        texts = [None, *texts_of(rng, "aabb%_[]^-!\\é😀\n")]
+        assert set(answered_natively(session, scalar, texts)) == set(texts)
+
+
+def test_generated_regular_expressions(session):
+    rng, answered = random.Random(2), 0
+    for _ in range(ROUNDS):
+        pattern, options, texts = any_pattern(rng), rng.choice([0, 0, 1, 2, 16]), texts_of(rng, "aaabbA éÉ1\n-😀")
+        for scalar in (
+            call("Regex.IsMatch", TEXT, pattern, options, kinds="string string RegexOptions"),
+            call("Regex.Replace", TEXT, pattern, "<$&|$1>", options, kinds="string string string RegexOptions"),
+            group_value(pattern, rng.randint(0, 1)),
+        ):
+            answered += len(answered_natively(session, scalar, texts))
+    assert answered > 10 * ROUNDS

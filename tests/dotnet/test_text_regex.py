@@ -1,0 +1,104 @@
+"""Generated patterns against Mono, and the limits that only usqlpy has."""
+
+import os
+import random
+import subprocess
+from base64 import b64encode
+
+import pytest
+
+from tests.system import require
+from usqlpy.diagnostics import UnsupportedError
+from usqlpy.dotnet.text.regexes.matches import Groups, new_regex
+from usqlpy.runtime.exceptions import DotNetError
+
+PATTERNS = 10 * int(os.environ.get("USQLPY_TEXT_ROUNDS", 60))
+ATOMS = [*"aabbAé1.- ", *(f"\\{letter}" for letter in "wWdsSn"), r"\p{Lu}"]
+ATOMS += [f"[{members}]" for members in ("ab", "^a", "a-z-[b]", r"\W\d", r"^\w-[1]", r"^\W\d", r"\P{L}a")]
+ASSERTIONS = [*"^^$$", r"\b", r"\B", r"\Z", r"\z", r"\A", r"\G", "(?i)", "(?-i)"]
+QUANTIFIERS = [""] * 8 + ["*", "+", "?", "*?", "+?", "??", "{2}", "{1,2}"]
+GROUPS = ["(", "(", "(", "(?:", "(?<n>", "(?'m'", "(?i:", "(?>"]
+LOOKS = ["(?=", "(?!", "(?<=", "(?<!"]
+SYNTAX = [*r"ab1()[]^-\\?*+{},|<>':#k xpc0i=!$", "(?", "[a", r"\w", "{1}", "(?<", r"\x41", "[:a:]", r"\-", r"\12", "-["]
+
+ORACLE = r"""
+using System; using System.Linq; using System.Text; using System.Text.RegularExpressions;
+class Oracle {
+    static void Main() {
+        for (string line; (line = Console.ReadLine()) != null;) {
+            var parts = line.Split(' ').Select(Convert.FromBase64String).Select(Encoding.UTF8.GetString).ToList();
+            try {
+                var regex = new Regex(parts[0], (RegexOptions) int.Parse(parts[1]));
+                var spans = from Match match in regex.Matches(parts[2]) from Group g in match.Groups
+                            select string.Join("/", from Capture c in g.Captures select c.Index + "+" + c.Length);
+                Console.WriteLine(string.Join(",", regex.GetGroupNames().Concat(spans)));
+            } catch (ArgumentException) { Console.WriteLine("ArgumentException"); }
+        }
+    }
+}
+"""
+
+
+def any_pattern(rng, depth=2):
+    """Nothing that can be empty is repeated, since .NET itself may crash on that."""
+
+    def item():
+        kind = rng.random()
+        if kind < 0.15:
+            return rng.choice(ASSERTIONS)
+        if kind < 0.7 or not depth:
+            return rng.choice(ATOMS) + rng.choice(QUANTIFIERS)
+        if kind < 0.75:
+            return f"{rng.choice(LOOKS)}{any_pattern(rng, depth - 1)})"
+        return f"{rng.choice(GROUPS)}{rng.choice(ATOMS[:9])}(?:{any_pattern(rng, depth - 1)})){rng.choice(QUANTIFIERS)}"
+
+    return "|".join("".join(item() for _ in range(rng.randint(1, 3))) for _ in range(rng.choice([1, 1, 2])))
+
+
+def described(pattern, options, text):
+    try:
+        regex = new_regex(pattern, options)
+    except DotNetError as error:
+        return error.name
+    groups = [group for match in regex.matches(text) for group in Groups(match)]
+    spans = ["/".join(f"{each.start}+{each.end - each.start}" for each in group.captures) for group in groups]
+    return ",".join([*regex.pattern.groups, *spans])
+
+
+def test_patterns_capture_what_they_do_in_mono(tmp_path):
+    rng = random.Random(3)
+    patterns = [any_pattern(rng) + rng.choice(["", "", "", r"\1", r"\k<n>"]) for _ in range(PATTERNS)]
+    patterns += ["".join(rng.choices(SYNTAX, k=rng.randint(1, 6))) for _ in range(PATTERNS)]
+    patterns += [r"(a)?(?(1)b|1)", r"(?(a)\w\w|b)", r"(?<=\G..)", r"(?<5>a)(b)(?<n>.)", r"(?<n>a)|(?<n>b)"] * 5
+    cases = [
+        (pattern, rng.choice([0, 0, 0, 1, 2, 4, 16]), "".join(rng.choices("aaabbA éÉ1\n-[", k=rng.randint(0, 7))))
+        for pattern in patterns
+    ]
+    (tmp_path / "oracle.cs").write_text(ORACLE)
+    subprocess.run([require("mcs", "apt-get install mono-mcs"), "oracle.cs"], cwd=tmp_path, check=True)
+    lines = b"\n".join(b" ".join(b64encode(str(part).encode()) for part in case) for case in cases)
+
+    output = subprocess.run(["mono", "oracle.exe"], cwd=tmp_path, input=lines, capture_output=True, check=True).stdout
+
+    compared = zip(cases, output.decode().splitlines(), strict=True)
+    assert [(case, expected) for case, expected in compared if described(*case) != expected][:5] == []
+
+
+def test_a_runaway_match_times_out():
+    with pytest.raises(DotNetError, match="RegexMatchTimeoutException"):
+        new_regex(r"^(a|aa)+\1b?$", timeout=200_000).match("a" * 200 + "!")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "options", "reason"),
+    [
+        (r"(?<open>a)(?<-open>b)", 0, "balancing groups"),
+        ("a", 64, "RightToLeft"),
+        ("(" * 500 + ")" * 500, 0, "nested"),
+        ("[a-" * 500, 0, "nested"),
+        ("(a{5000}){5000}", 0, "repetitions"),
+    ],
+)
+def test_what_cannot_be_exact_is_refused_by_name(pattern, options, reason):
+    with pytest.raises(UnsupportedError, match=reason):
+        new_regex(pattern, options).match("ab")
