@@ -1,0 +1,170 @@
+"""Read delimited text in DuckDB.
+
+Fields are read as text and converted by the format's own scalars, since DuckDB's casts accept too much. DuckDB splits
+tidy files itself. Otherwise the general reader splits them into a scratch file of fields, and only converting is SQL.
+"""
+
+import codecs
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from sqlglot import exp
+
+from usqlpy.diagnostics import UsqlError
+from usqlpy.engines.duckdb.session import Session
+from usqlpy.engines.duckdb.text_scan_check import SLICE, Layout, Verdict, layout_for, verdict_on
+from usqlpy.formats import Input
+from usqlpy.formats.text.decoding import decode, marked_codec
+from usqlpy.formats.text.native import NativeTextInput
+from usqlpy.plan.types import INT, STRING, Column
+from usqlpy.sql.lower import lower
+from usqlpy.sql.spell import call
+from usqlpy.sql.terms import COALESCE, COLUMN, Primitive, Term, cast, when
+from usqlpy.storage.inputs import InputFile
+
+_GLOB = re.compile(r"[*?\[]")
+_RAISE = Primitive("error")
+_GROUP_BYTES = 8 << 20
+
+
+def scan(
+    session: Session,
+    format: NativeTextInput,
+    files: Sequence[InputFile],
+    columns: Sequence[Column],
+    wanted: Collection[int],
+) -> exp.Query | None:
+    """A query for `f{k}` of each wanted column and the position of each row's `file`, or None to decline."""
+    if not files or _GLOB.search(str(session.scratch)):
+        return None
+    layout = layout_for(format.options, len(columns), format.skip)
+    paths, verdict = _tidy_paths(session, files, layout, format.options.encoding.codec) if layout else ([], None)
+    if layout and verdict:
+        source, file = _read_csv(paths, layout, len(columns), verdict), _column("file_index")
+        fields = {k: _field(k, layout, format.options.null_marker) for k in wanted}
+    else:
+        try:
+            path = _split(session, format, files, columns, sorted(wanted))
+        except UsqlError:
+            # The general reader may meet a bad value first.
+            path = None
+        if path is None:
+            return None
+        source, file = _reader("read_parquet", exp.Literal.string(str(path))), _column("position")
+        fields = {k: _column(f"t{k}") for k in wanted}
+
+    outputs = {f"f{k}": lower(format.values[k], fields.__getitem__) for k in sorted(wanted)}
+    outputs["file"] = cast(file, INT)
+    if any(columns[k].type != STRING for k in wanted):
+        # A filter must not run first and hide a bad value. DuckDB moves none past an expression that has side effects,
+        # as calls to Python have. OFFSET 0 would stop it too, but leaves the scan a single thread.
+        for name, term in outputs.items():
+            outputs[name] = term if term.calls_python else when(file < len(files), term, _RAISE("no such file"))
+    selected = [exp.alias_(session.speller.spell(term), name, copy=False) for name, term in outputs.items()]
+    return exp.Select(expressions=selected).from_(exp.Table(this=source), copy=False)
+
+
+def _column(name: str) -> Term:
+    return COLUMN(detail=(None, name))
+
+
+def _field(index: int, layout: Layout, null_marker: str | None) -> Term:
+    text = COALESCE(_column(f"t{index}"), "") if layout.is_one_column else _column(f"t{index}")
+    return text if null_marker is None else when(text.ne(null_marker), text)
+
+
+def _reader(name: str, paths: exp.Expr, **options: exp.Expr | str | int) -> exp.Expr:
+    options["hive_partitioning"] = False
+    named = [exp.PropertyEQ(this=exp.to_identifier(key, True), expression=exp.convert(v)) for key, v in options.items()]
+    return call(name, paths, *named)
+
+
+def _read_csv(paths: Sequence[str], layout: Layout, width: int, verdict: Verdict) -> exp.Expr:
+    quote = '"' * layout.quoting
+    types = [
+        exp.PropertyEQ(this=exp.to_identifier(f"t{index}"), expression=exp.Literal.string("VARCHAR"))
+        for index in range(width)
+    ]
+    return _reader(
+        "read_csv",
+        call("list_value", *map(exp.Literal.string, paths)),
+        columns=call("struct_pack", *types),
+        auto_detect=False,
+        header=False,
+        compression="none",
+        strict_mode=True,
+        parallel=verdict is Verdict.PARALLEL,
+        # These two settle the size of a slice.
+        buffer_size=SLICE * 4,
+        max_line_size=SLICE // 4,
+        skip=layout.skip,
+        delim=layout.delimiter,
+        quote=quote,
+        escape=quote,
+        # DuckDB accepts extra fields that are null, so none may be. But a blank line is a row only if it is null.
+        nullstr="" if layout.is_one_column else "\n",
+        allow_quoted_nulls=False,
+    )
+
+
+def _tidy_paths(session: Session, files: Sequence[InputFile], layout: Layout, codec: str) -> tuple[list[str], Verdict]:
+    """Where DuckDB finds each file as UTF-8, and the verdict on the worst of them."""
+    paths: list[str] = []
+    copies: list[str] = []
+    verdict = Verdict.PARALLEL
+    try:
+        for file in files:
+            if (path := _path_as_it_is(file, codec)) is None:
+                copies.append(path := str(session.scratch / session.new_name("text")))
+                with file.open() as source, open(path, "wb") as copy:
+                    # With a mark of its own, so that one in the text is not taken for it.
+                    copy.write(codecs.BOM_UTF8)
+                    copy.writelines(text.encode() for text in decode(source, codec))
+            paths.append(path)
+            with open(path, "rb") as stream:
+                if not (verdict := min(verdict, verdict_on(stream, layout))):
+                    break
+    except (UnicodeError, OSError):
+        verdict = Verdict.UNTIDY
+    if not verdict:
+        for path in copies:
+            Path(path).unlink(missing_ok=True)
+    return paths, verdict
+
+
+def _path_as_it_is(file: InputFile, codec: str) -> str | None:
+    """None if the file has to be unpacked or recoded first, or has a name that DuckDB would take for a pattern."""
+    path = str(file.local_path)
+    if file.is_gzip or not path.isprintable() or _GLOB.search(path):
+        return None
+    with open(path, "rb", buffering=0) as stream:
+        return path if marked_codec(stream.read(4), codec)[0] == "utf-8" else None
+
+
+def _split(
+    session: Session, format: NativeTextInput, files: Sequence[InputFile], columns: Sequence[Column], wanted: list[int]
+) -> Path | None:
+    """A Parquet file of the wanted fields; or None if there are rows to skip, which only the general reader counts."""
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
+
+    path = session.scratch / session.new_name("fields")
+    schema = pa.schema([("position", pa.int32()), *((f"t{k}", pa.string()) for k in wanted)])
+    with ParquetWriter(path, schema, use_dictionary=False, write_statistics=False) as writer:
+        group, size = [], 0
+        for position, file in enumerate(files):
+            with file.open() as stream:
+                input = Input(file.name, stream, wanted)
+                for records in format.records(input, columns):
+                    if input.skipped_rows:
+                        break
+                    fields = ([record[k] for record in records] for k in wanted)
+                    group.append(pa.record_batch([[position] * len(records), *fields], schema=schema))
+                    if (size := size + group[-1].nbytes) > _GROUP_BYTES:
+                        writer.write_table(pa.Table.from_batches(group))
+                        group, size = [], 0
+            if input.skipped_rows:
+                return None
+        writer.write_table(pa.Table.from_batches(group, schema))
+    return path

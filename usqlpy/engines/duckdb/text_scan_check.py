@@ -1,0 +1,147 @@
+"""Decide from a file's bytes whether DuckDB's reader splits it exactly as ours does.
+
+DuckDB drops blanks beside quotes, checks UTF-8 only in the columns that it keeps, takes one kind of line end a file,
+has its own notion of the lines to skip, and can lose rows at the seams of the slices in which it reads. So it is given
+only tidy files. The look costs a fraction of the read.
+"""
+
+import codecs
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import IO
+
+from usqlpy.formats.text.options import TextOptions
+
+SLICE = 1 << 23
+"""The bytes that one of DuckDB's threads takes at a time."""
+_BLOCK = 1 << 18
+_SEAM_LINES = 3
+_LONGEST_LINE = 1_000_000
+_QUOTE, _CR, _LF = b'"\r\n'
+
+
+class Verdict(IntEnum):
+    """How DuckDB may read a file: not at all, on one thread, or on many."""
+
+    UNTIDY = 0
+    SERIAL = 1
+    PARALLEL = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """What a tidy file may hold."""
+
+    delimiter: str
+    quoting: bool
+    is_one_column: bool
+    skip: int
+    row_delimiter: str | None
+    forbidden: tuple[bytes, ...]
+
+
+def layout_for(options: TextOptions, width: int, skip: int) -> Layout | None:
+    """None if DuckDB cannot split any file with these options."""
+    delimiter = options.delimiter
+    if delimiter in "\r\n" and width == 1 and options.row_delimiter is None:
+        # Rows end first, so this delimiter is never met, and another that is absent will do.
+        delimiter = "\b"
+    if not delimiter.isascii() or delimiter in '\r\n\0 "' or options.row_delimiter not in (None, "\n", "\r\n"):
+        return None
+    forbidden = [options.escape] if options.escape else []
+    if options.null_marker is not None and options.quoting:
+        # Once its quotes are gone, it could not be told from the marker.
+        forbidden.append('"' + options.null_marker.replace('"', '""') + '"')
+    encoded = tuple(text.encode() for text in forbidden)
+    return Layout(delimiter, options.quoting, width == 1, skip, options.row_delimiter, encoded)
+
+
+def verdict_on(stream: IO[bytes], layout: Layout) -> Verdict:
+    """A tidy file is UTF-8 with one kind of line end, in which every quote opens a field, closes it or is doubled."""
+    verdict, is_crlf, is_in_quotes, end = Verdict.PARALLEL, False, False, 0
+    # Blocks are whole lines, and end halfway between the places where a seam can be.
+    while block := stream.read(_BLOCK - (end + _BLOCK // 2) % _BLOCK):
+        block += (rest := stream.readline(_LONGEST_LINE))
+        start, end = end, end + len(block)
+        if len(rest) == _LONGEST_LINE or not _is_utf8(block) or any(part in block for part in layout.forbidden):
+            return Verdict.UNTIDY
+        for seam in range(max(SLICE, start + -start % SLICE), end + 1, SLICE):
+            verdict = min(verdict, _at_seam(block, seam - start, layout, is_in_quotes))
+        if start == 0:
+            block = block.removeprefix(codecs.BOM_UTF8)
+            # DuckDB goes by the first line end, even one in quotes.
+            is_crlf = block[: block.find(b"\n") + 1].endswith(b"\r\n")
+            if layout.row_delimiter not in (None, "\r\n" if is_crlf else "\n") or not _skips_alike(block, layout):
+                return Verdict.UNTIDY
+        has_quotes = layout.quoting and (is_in_quotes or b'"' in block)
+        if has_quotes or is_crlf or b"\r" in block or (layout.is_one_column and layout.delimiter.encode() in block):
+            if (ends_in_quotes := _follow_quotes(block, layout, is_crlf, is_in_quotes)) is None:
+                return Verdict.UNTIDY
+            is_in_quotes = ends_in_quotes
+    return Verdict.UNTIDY if is_in_quotes else verdict
+
+
+def _at_seam(block: bytes, seam: int, layout: Layout, is_in_quotes: bool) -> Verdict:
+    """Judge the lines around the place where one slice ends and the next begins."""
+    head, *before = block[:seam].rsplit(b"\n", _SEAM_LINES)
+    *after, _ = block[seam:].split(b"\n", _SEAM_LINES)
+    if min(len(before), len(after)) < _SEAM_LINES:
+        return Verdict.UNTIDY
+    lines = b"\n" + b"\n".join(before) + b"\n".join(after) + b"\n"
+    pieces = lines.split(b'"') if layout.quoting else [lines]
+    is_in_quotes = layout.quoting and is_in_quotes != head.count(b'"') % 2
+    # A blank line there may be lost, or leave its line end in the next field.
+    if any(re.search(b"\n\r?\n", piece) for piece in pieces[is_in_quotes::2]):
+        return Verdict.UNTIDY
+    # A thread guesses where its first row starts. It can take a closing quote for an opening one and drop its slice.
+    delimiter = layout.delimiter.encode()
+    if any(b"\n" in piece or piece.rstrip(b" ").endswith(delimiter) for piece in pieces[not is_in_quotes :: 2]):
+        return Verdict.SERIAL
+    return Verdict.PARALLEL
+
+
+def _is_utf8(block: bytes) -> bool:
+    try:
+        return block.isascii() or bool(block.decode())
+    except UnicodeDecodeError:
+        return False
+
+
+def _skips_alike(block: bytes, layout: Layout) -> bool:
+    """Whether the lines to skip are all here, and none of them leaves a quote open."""
+    *skipped, _ = block.split(b"\n", layout.skip)
+    # While skipping, DuckDB misses a quote that follows a byte order mark, so that field must hide no delimiter.
+    first_field = [line.partition(layout.delimiter.encode())[0] for line in skipped[:1]]
+    is_open = layout.quoting and any(text.count(b'"') % 2 or re.search(b"\r.", text) for text in skipped + first_field)
+    return len(skipped) == layout.skip and not is_open
+
+
+def _follow_quotes(block: bytes, layout: Layout, is_crlf: bool, is_in_quotes: bool) -> bool | None:
+    """Whether `block` ends inside quotes, or None if a quote, a line end or a delimiter is out of place."""
+    import numpy as np
+
+    data = np.frombuffer(block, np.uint8)
+    delimiter = ord(layout.delimiter)
+    # What may occur only in quotes.
+    is_stray = data == _CR
+    if is_crlf:
+        is_stray[:-1] ^= data[1:] == _LF
+    if layout.is_one_column:
+        is_stray |= data == delimiter
+    strays = np.flatnonzero(is_stray)
+    if is_crlf and data[0] == _LF and not is_in_quotes:
+        return None
+    if not layout.quoting or _QUOTE not in block:
+        return is_in_quotes if is_in_quotes or not len(strays) else None
+
+    quotes = np.flatnonzero(data == _QUOTE)
+    is_boundary = np.zeros(256, bool)
+    is_boundary[[delimiter, _QUOTE, _CR, _LF]] = True
+    # At either end of the block, a quote is its own neighbour.
+    before_opening = data.take(quotes[int(is_in_quotes) :: 2] - 1, mode="clip")
+    after_closing = data.take(quotes[int(not is_in_quotes) :: 2] + 1, mode="clip")
+    is_quoted = (np.searchsorted(quotes, strays, side="right") + is_in_quotes) % 2
+    if is_boundary.take(before_opening).all() and is_boundary.take(after_closing).all() and is_quoted.all():
+        return bool((len(quotes) + is_in_quotes) % 2)
+    return None
