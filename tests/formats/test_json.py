@@ -48,7 +48,7 @@ def failure(*arguments):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_any_marked_encoding_reads_alike_wherever_blocks_end(monkeypatch, encoding, block):
     monkeypatch.setattr(events, "_BLOCK", block)
-    text = r'{"s":"é🌍\ud83c\udf0d"}' + "\r\n\r\n" + r'[[{"s":"\ud83c\u0041\udf0d\\ud83c"}], 7]'
+    text = r'{"s":"é🌍\ud83c\udf0d"}' + "\r\n\r\n\ufeff" + r'[[{"s":"\ud83c\u0041\udf0d\\ud83c"}], 7]'
     assert read(text.encode(encoding), "s string") == [["é🌍🌍"], ["\ufffdA\ufffd\\ud83c"]]
 
 

@@ -9,5 +9,5 @@ A parsed value is a dict, list, str, bool, None or int, and a Decimal or float i
 NAMESPACE = "Microsoft.Analytics.Samples.Formats.Json"
 
 MAX_DEPTH = 200
-MAX_RECORD_BYTES = 128 * 2**20
+MAX_RECORD_BYTES = 64 * 2**20
 MAX_DIGITS = 1000

@@ -21,7 +21,7 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_ESCAPES_AND_DIGITS = "\\u0123456789abcdefABCDEF"
+_UNSAFE_ENDS = "\n\\u0123456789abcdefABCDEF"
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _TOO_MANY_DIGITS = re.compile(rb"(?<!\d)\d{%d,}" % (MAX_DIGITS + 1))
 _STRICT = "names and strings take double quotes, and JSON has no comments, trailing commas or NaN"
@@ -141,21 +141,24 @@ class Events:
         return self.fault(Code.BAD_FILE, f"the text is not valid JSON near {shown(near.strip())}", _STRICT)
 
     def _blocks(self) -> Iterator[bytes]:
-        """The file as valid UTF-8, cut where no escape or run of digits is split."""
+        """The file as valid UTF-8, cut so that no escape, run of digits or line start is split."""
         stream = self._input.stream
         data = stream.read(_BLOCK)
         encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
         decoder = codecs.getincrementaldecoder(encoding)("surrogateescape" if encoding == "utf-8" else "surrogatepass")
-        data, text = data.removeprefix(codecs.BOM_UTF8), ""
+        data, carried = data.removeprefix(codecs.BOM_UTF8), list[str]()
         while True:
             self._bytes_read += len(data)
             if (held := self._bytes_read - self._held_since) > MAX_RECORD_BYTES + _BLOCK:
                 cure = 'if it holds an array of rows, name that in a row path, such as `new JsonExtractor("items[*]")`'
                 raise self.fault(Code.DATA_LIMIT, f"a record is over the limit of {MAX_RECORD_BYTES >> 20} MB", cure)
             try:
-                text += decoder.decode(data, final=not data)
-                whole = text.rstrip(_ESCAPES_AND_DIGITS) if data else text
-                block, text = mend_surrogates(whole).encode(), text[len(whole) :]
+                text = decoder.decode(data, final=not data)
+                if (whole := text.rstrip(_UNSAFE_ENDS) if data else text) or not data:
+                    whole, text, carried = "".join([*carried, whole]), text[len(whole) :], []
+                carried.append(text)
+                # Files that were joined together each bring their mark.
+                block = mend_surrogates(whole).replace("\n\ufeff", "\n").encode()
             except UnicodeError as error:
                 line = self.line + (
                     error.object.count("\n", 0, error.start) if type(error) is UnicodeEncodeError else 0
