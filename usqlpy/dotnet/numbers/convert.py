@@ -24,6 +24,7 @@ from usqlpy.plan.types import (
     INTEGER_RANGES,
     INTEGRAL_RANGES,
     NUMERIC,
+    OBJECT,
     STRING,
     Kind,
     Type,
@@ -142,7 +143,6 @@ def _declare_target(target: Type) -> None:
 
 for _type in _VALUES:
     _declare_target(_type)
-for _type in (*_VALUES, DATETIME):
     declare(
         *_with_provider(f"static string Convert.ToString({_type} value"),
         body=partial(_to_text, _type),
