@@ -12,7 +12,7 @@ import pytest
 from tests.storage.support import date, find, names, refused, stage, store_in, tree, write
 from usqlpy.diagnostics import Code, UsqlError
 from usqlpy.plan.types import DATETIME
-from usqlpy.storage import Staging, parse_pattern
+from usqlpy.storage import Staging
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and signals")
 OUTPUTS = ("/a", "/new/deep/b", "/in/c", "/new/d")
@@ -204,12 +204,6 @@ def test_a_value_cannot_steer_the_path(tmp_path, value):
     with refused(Code.BAD_PATH, "`city`"):
         write(store_in(tmp_path), "/out/{city}/rows.csv", city=value)
     assert tree(tmp_path) == {}
-
-
-def test_dates_that_differ_only_in_unused_parts_share_a_file(tmp_path):
-    staging, pattern = Staging(store_in(tmp_path)), parse_pattern("/{d:yyyy}/{d:MM}.csv")
-    first, second, third = (staging.address_for(pattern, {"d": date(2020, *day)}) for day in [(1, 1), (1, 9), (2, 1)])
-    assert first == second != third
 
 
 def test_values_cannot_steer_it_together(tmp_path):

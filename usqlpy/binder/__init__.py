@@ -1,0 +1,18 @@
+"""Bind a parsed script: syntax tree in, typed plan out.
+
+Afterwards every name is resolved, every call has one overload and every implicit conversion is an explicit node, so
+later phases never check types. A statement that fails is reported once; statements that read its rowset stay quiet.
+
+Start at `statements`. `queries` binds rowsets and `csharp` binds values; each of their modules registers its rules
+with `dispatch`, and whatever has no rule is refused by name.
+"""
+
+from usqlpy.binder import assemblies, outputs
+from usqlpy.binder.csharp import creation, linq, predicates
+from usqlpy.binder.queries import extract, reshaping, sampling, select, sets
+from usqlpy.binder.scopes import Job
+from usqlpy.binder.statements import bind_script
+
+__all__ = ["Job", "bind_script"]
+
+_RULES = (assemblies, outputs, creation, linq, predicates, extract, reshaping, sampling, select, sets)

@@ -9,7 +9,7 @@ from importlib import import_module
 from usqlpy.dotnet.declare import MEMBERS, TYPES, MemberDeclaration, TypeDeclaration
 from usqlpy.dotnet.signatures import OPERATORS, owner_name, parse_member, parse_type
 from usqlpy.plan.members import Member
-from usqlpy.plan.types import Kind, Type
+from usqlpy.plan.types import Kind, Type, enumerable_of
 
 _unread: dict[str, list[MemberDeclaration]] = defaultdict(list)
 _members: dict[str, dict[str, list[Member]]] = defaultdict(lambda: defaultdict(list))
@@ -57,6 +57,8 @@ def all_members() -> Iterator[Member]:
 @cache
 def lineage(type: Type) -> tuple[Type, ...]:
     """`type` and then its bases, nearest first."""
+    if type.name == "[]":
+        return (type, enumerable_of(type.arguments[0]))
     declaration = declared_types().get(type.name)
     if declaration is None or type.kind is Kind.VARIABLE:
         return (type,)

@@ -6,7 +6,7 @@ only to itself, and one that has several readers is computed once.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -238,15 +238,15 @@ class Concatenation(Relation):
         return self.parts
 
 
-def inputs_first(roots: Iterable[Relation]) -> Iterator[Relation]:
-    """Each relation that `roots` depend on, once, after all of its inputs. A plan may be thousands deep."""
+def inputs_first(roots: Iterable[Relation], known: Container[Relation] = ()) -> Iterator[Relation]:
+    """Each relation that `roots` depend on and that is not `known`, once, after all of its inputs."""
     seen: set[Relation] = set()
     pending = [(root, False) for root in reversed(list(roots))]
     while pending:
         relation, is_ready = pending.pop()
         if is_ready:
             yield relation
-        elif relation not in seen:
+        elif relation not in seen and relation not in known:
             seen.add(relation)
             pending.append((relation, True))
             pending.extend((source, False) for source in reversed(relation.inputs))

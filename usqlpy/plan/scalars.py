@@ -40,14 +40,14 @@ class ColumnRef(Scalar):
 
 @dataclass(frozen=True, slots=True)
 class Local(Scalar):
-    """A lambda's parameter or local variable. No two that are in scope together share a name."""
+    """A lambda's parameter or local variable."""
 
     name: str
 
 
 @dataclass(frozen=True, slots=True)
 class Call(Scalar):
-    """`arguments` start with the receiver. A lifted call gives null if any argument is null."""
+    """`arguments` start with the receiver. A lifted call gives null, and does not throw, on a null argument."""
 
     member: Member
     arguments: tuple[Scalar, ...]
@@ -174,13 +174,17 @@ def _operands(scalar: Scalar) -> Iterator[tuple[str, Scalar | tuple[Scalar, ...]
             yield each.name, value
 
 
+def operands_of(scalar: Scalar) -> Iterator[Scalar]:
+    for _, operand in _operands(scalar):
+        yield from operand if isinstance(operand, tuple) else [operand]
+
+
 def walk(scalar: Scalar) -> Iterator[Scalar]:
     """`scalar` and all that it is made of, parents first."""
     pending = [scalar]
     while pending:
         yield (current := pending.pop())
-        for _, operand in _operands(current):
-            pending.extend(operand if isinstance(operand, tuple) else [operand])
+        pending.extend(operands_of(current))
 
 
 def rewrite(scalar: Scalar, replacement: Callable[[Scalar], Scalar | None]) -> Scalar:
@@ -202,16 +206,20 @@ def columns_of(*scalars: Scalar) -> set[int]:
 
 def free_variables(scalar: Scalar) -> list[ColumnRef | Local]:
     """The columns and locals whose values `scalar` takes from outside itself."""
-    used: dict[ColumnRef | Local, None] = {}
-    bound: set[Local] = set()
-    for part in walk(scalar):
+    free: dict[ColumnRef | Local, None] = {}
+    pending: list[tuple[Scalar, frozenset[Local]]] = [(scalar, frozenset())]
+    while pending:
+        part, bound = pending.pop()
         if isinstance(part, ColumnRef | Local):
-            used[part] = None
+            free.update({} if part in bound else {part: None})
         elif isinstance(part, Lambda):
-            bound.update(part.parameters)
-        elif isinstance(part, Let | Assign):
-            bound.add(part.local)
-    return [variable for variable in used if variable not in bound]
+            declared = [each.local for each in walk(part.body) if isinstance(each, Assign)]
+            pending.append((part.body, bound.union(part.parameters, declared)))
+        elif isinstance(part, Let):
+            pending += [(part.body, bound | {part.local}), (part.value, bound)]
+        else:
+            pending.extend((operand, bound) for operand in operands_of(part))
+    return list(free)
 
 
 def is_volatile(scalar: Scalar) -> bool:

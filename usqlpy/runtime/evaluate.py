@@ -68,6 +68,8 @@ def _compile(scalar: Scalar, slots: Slots, size: int) -> Code:
             return lambda frame: container([item(frame) for item in items])
         case scalars.Let():
             value, body = part(scalar.value), _compile(scalar.body, {**slots, scalar.local: size}, size + 1)
+            if any(isinstance(each, scalars.Assign | scalars.Reference) for each in scalars.walk(scalar.body)):
+                return partial(_let_with_assignments, value, body)
             return lambda frame: body([*frame, value(frame)])
         case scalars.Lambda():
             return _lambda(scalar, slots, size)
@@ -92,6 +94,14 @@ def _lambda(function: scalars.Lambda, slots: Slots, size: int) -> Code:
     return lambda frame: lambda *arguments: body([*frame, *arguments, *unset])
 
 
+def _let_with_assignments(value: Code, body: Code, frame: Frame) -> Any:
+    known = value(frame)
+    result = body(inner := [*frame, known])
+    if isinstance(frame, list):
+        frame[:] = inner[:-1]
+    return result
+
+
 def _assign(slot: int, value: Code, frame: Frame) -> Any:
     cast(list[Any], frame)[slot] = result = value(frame)
     return result
@@ -110,7 +120,7 @@ def _call(call: scalars.Call, arguments: list[Code]) -> Code:
     guarded = [
         position
         for position, (argument, accepts_null) in enumerate(zip(call.arguments, member.accepts_null, strict=True))
-        if argument.type.admits_null and (call.lifted or not accepts_null)
+        if argument.type.admits_null and not accepts_null
     ]
 
     def run(frame: Frame) -> Any:

@@ -68,7 +68,7 @@ class FunctionOperand(Operand):
     __slots__ = ("apply",)
 
     apply: Callable[..., Lowered]
-    """Gives the lambda's result for operands that are not NULL unless they say so. It never calls Python."""
+    """Gives the lambda's result, given a trivial term for each parameter. It never calls Python."""
 
 
 def lower(scalar: Scalar, column: Callable[[int], Term]) -> Term:
@@ -120,7 +120,7 @@ class _Lowering:
                 return Lowered(self.column(scalar.index), False, scalar.type.admits_null)
             case Local():
                 return self.locals[scalar]
-            case scalars.Retype() if stored_as(scalar.type):
+            case scalars.Retype() if stored_as(scalar.type) == stored_as(scalar.operand.type):
                 return self.native(scalar.operand)
             case scalars.Call():
                 return self._call(scalar)
@@ -208,7 +208,7 @@ class _Lowering:
             raise Declined
         arguments: dict[Operand, Lowered | None] = {}
         for argument, accepts_null in zip(call.arguments, member.accepts_null, strict=True):
-            operand, lowered = self._operand(argument, sees_null=accepts_null and not call.lifted)
+            operand, lowered = self._operand(argument, sees_null=accepts_null)
             if call.lifted and lowered and not self.in_lambda:
                 lowered = self._settle(argument, lowered)
             arguments[operand] = lowered
@@ -224,8 +224,8 @@ class _Lowering:
         return replace(_apply(form, arguments), may_be_null=member.returns_null and call.type.admits_null)
 
     def _lifted(self, call: scalars.Call, form: Term, arguments: Arguments) -> Lowered:
-        nullable = [operand for operand, lowered in arguments.items() if lowered and lowered.may_be_null]
-        declines = nulls.may_be_null(form, ()) or any(each.declines for each in arguments.values() if each)
+        nullable = [each for each in _blind(arguments) if (lowered := arguments[each]) and lowered.may_be_null]
+        declines = _form_declines(form, arguments) or any(each.declines for each in arguments.values() if each)
         if declines and nullable and not self.in_lambda:
             # Spare Python the rows whose result is null for the plain reason.
             form, declines = when(_none_null(nullable), COALESCE(form, self._python(call))), False
@@ -251,8 +251,9 @@ class _Lowering:
         return Operand(argument.type, sees_null and lowered.may_be_null), lowered
 
     def _function(self, function: scalars.Lambda) -> Operand:
-        def apply(*arguments: Lowered) -> Lowered:
-            known = dict(zip(function.parameters, arguments, strict=True))
+        def apply(*arguments: Term) -> Lowered:
+            pairs = zip(function.parameters, arguments, strict=True)
+            known = {local: Lowered(term, False, local.type.admits_null) for local, term in pairs}
             return _Lowering(self.column, {**self.locals, **known}, in_lambda=True).native(function.body)
 
         operand = FunctionOperand(function.type, False)
@@ -273,6 +274,10 @@ def _none_null(operands: Sequence[Operand]) -> Term:
     return all_of(*(NOT(IS_NULL(operand)) for operand in operands))
 
 
+def _form_declines(form: Term, arguments: Arguments) -> bool:
+    return nulls.may_be_null(form, [operand for operand in arguments if operand.may_be_null])
+
+
 def _instantiate(form: Term, arguments: Arguments) -> Term:
     return instantiate(form, {operand: each.term if each else None for operand, each in arguments.items()})
 
@@ -280,7 +285,7 @@ def _instantiate(form: Term, arguments: Arguments) -> Term:
 def _apply(form: Term, arguments: Arguments) -> Lowered:
     """Put the arguments into `form`, making sure that it declines if a blind one is NULL."""
     blind = _blind(arguments)
-    declines = bool(blind) or nulls.may_be_null(form, [operand for operand in arguments if operand.may_be_null])
+    declines = bool(blind) or _form_declines(form, arguments)
     if unchecked := [operand for operand in blind if not nulls.propagates_null(form, operand)]:
         form = when(_none_null(unchecked), form)
     return Lowered(_instantiate(form, arguments), declines, False)

@@ -1,4 +1,4 @@
-"""Terms for values in their stored form: constants, and the keys by which values are compared."""
+"""Terms for values in their stored form: columns, constants, and the keys by which values are compared."""
 
 from decimal import Context
 from itertools import islice
@@ -7,10 +7,15 @@ from typing import Any
 from usqlpy.plan.stored import stored_as
 from usqlpy.plan.types import BOOL, BYTES, DATETIME, DECIMAL, GUID, LISTS, STRING, Type, sql_array_of
 from usqlpy.runtime.values import TICKS_MASK, from_units, to_units
-from usqlpy.sql.terms import LIST, Declined, Term, as_term, cast, struct
+from usqlpy.sql.terms import COLUMN, LIST, Declined, Term, as_term, cast, struct
 
 _LONGEST_LIST = 20_000
 _EXACT = Context(prec=60)
+
+
+def column(index: int, table: str = "t") -> Term:
+    """A column of a relation, by its position."""
+    return COLUMN(detail=(table, f"c{index}"))
 
 
 def literal(value: Any, type: Type) -> Term:

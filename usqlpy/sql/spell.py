@@ -104,4 +104,6 @@ class Speller(ABC):
                 return exp.Paren(this=exp.In(this=arguments[0], expressions=arguments[1:]))
             case terms.BETWEEN:
                 return exp.Paren(this=exp.Between(this=arguments[0], low=arguments[1], high=arguments[2]))
-        return call(term.primitive.name, *arguments)
+        function = call(term.primitive.name, *arguments)
+        finish: Callable[[exp.Expr], exp.Expr] | None = term.detail
+        return finish(function) if finish else function

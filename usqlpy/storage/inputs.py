@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gzip
+import shutil
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,9 +14,11 @@ from typing import IO, Any
 from usqlpy.diagnostics import Code, fault
 from usqlpy.runtime.values import DateTime
 from usqlpy.storage.addresses import Address
+from usqlpy.storage.local import LocalVolume
 from usqlpy.storage.volumes import Details, Place, failing_to, is_gzip, storage_fault
 
 _BUFFER_SIZE = 1 << 16
+_COPY_SIZE = 1 << 22
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -79,6 +82,14 @@ class InputFile:
                 )
             with BufferedReader(_Guarded(gzip.GzipFile(fileobj=stream), self.name), _BUFFER_SIZE) as unpacked:
                 yield unpacked
+
+    def copied_to(self, copy: Path) -> InputFile:
+        """The same file under the same name, with its bytes now in the local file `copy`."""
+        with failing_to(f"read {self.name}"):
+            raw = self.place.volume.open(self.place.path, self._fetched())
+        with _Guarded(raw, self.name) as source, copy.open("wb") as target:
+            shutil.copyfileobj(source, target, _COPY_SIZE)
+        return InputFile(self.address, Place(LocalVolume(), str(copy)), self.values, None)
 
     def _fetched(self) -> Details:
         if self._details is None:

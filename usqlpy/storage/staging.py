@@ -12,8 +12,7 @@ from typing import Self
 
 from usqlpy.diagnostics import Code, Diagnostic, UsqlError, error_for, fault
 from usqlpy.runtime.values import DateTime
-from usqlpy.storage.addresses import Address
-from usqlpy.storage.naming import Values, output_address
+from usqlpy.storage.naming import output_address
 from usqlpy.storage.patterns import PathPattern
 from usqlpy.storage.store import Store
 from usqlpy.storage.volumes import Delivery, Parcel, Volume, failing_to, is_gzip, storage_fault
@@ -50,13 +49,9 @@ class Staging:
         if isinstance(error, OSError) and error.errno in _NO_ROOM:
             raise storage_fault("write the outputs", error) from None
 
-    def address_for(self, pattern: PathPattern, values: Values) -> Address:
-        """Equal for rows that share a file, as all the days of a month do under `{day:MM}`."""
-        return output_address(pattern, values, self._store.mounts.resolve(pattern.fixed).volume)
-
     def stage(self, pattern: PathPattern, values: Mapping[str, str | DateTime | None] = {}) -> StagedFile:
         """Begin the file that `pattern` names, given the `values` of its columns."""
-        address = self.address_for(pattern, values)
+        address = output_address(pattern, values, self._store.mounts.resolve(pattern.fixed).volume)
         place = self._store.mounts.resolve(address)
         self._store.note_use(address, place, writes=True)
         name = str(address)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from inspect import Parameter, Signature
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,7 @@ class Session:
         self.scratch = scratch
         """A folder of the job's own, which is removed when it ends."""
         self.connection = duckdb.connect(config={**_SETTINGS, "temp_directory": str(scratch / "spill")})
+        self.connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
         self.speller = DuckDBSpeller(self._register)
         self._numbers = count()
         self._failure: BaseException | None = None
@@ -46,13 +48,33 @@ class Session:
         with self.running():
             return self.connection.execute(sql_text(statement))
 
+    def store(self, query: exp.Query) -> str:
+        """Keep the rows of `query`, in order, in a table that spills to disk, and give its name."""
+        name = self.new_name("rowset")
+        self.execute(exp.Create(this=exp.table_(name), kind="TABLE", expression=query))
+        return name
+
+    def drop(self, table: str) -> None:
+        self.connection.execute(f"DROP TABLE {table}")
+
+    def progress(self) -> float | None:
+        """The share of the running query that is done, if that is known. Any thread may ask."""
+        try:
+            percent = self.connection.query_progress()
+        except duckdb.Error:
+            return None
+        return percent / 100 if percent > 0 else None
+
     @contextmanager
     def running(self) -> Iterator[None]:
         """Around anything that runs a query: raise what a callback raised, in place of DuckDB's account of it."""
         try:
             yield
-        except Exception:
+        except Exception as error:
             failure, self._failure = self._failure, None
+            if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+                self.connection.interrupt()
+                raise KeyboardInterrupt from None
             if failure is None:
                 raise
             raise (failure.as_fault() if isinstance(failure, DotNetError) else failure) from None
@@ -84,6 +106,9 @@ class Session:
     def define_function(self, function: Callable[..., Any], parameters: list[Type], returns: Type) -> str:
         """Make `function`, from Arrow arrays to one, callable in SQL, and give its name."""
         name = self.new_name("python")
+        # DuckDB counts the parameters, and takes `*arrays` for one.
+        named = [Parameter(f"array{n}", Parameter.POSITIONAL_ONLY) for n in range(len(parameters))]
+        function.__signature__ = Signature(named)  # type: ignore[attr-defined]
         self.connection.create_function(
             name,
             function,

@@ -155,6 +155,7 @@ from usqlpy.syntax.ast.statements import (
     Statement,
     Using,
 )
+from usqlpy.syntax.ast.traversal import walk
 
 __all__ = [
     "AddColumns",
@@ -302,4 +303,5 @@ __all__ = [
     "Values",
     "Variable",
     "WhereClause",
+    "walk",
 ]

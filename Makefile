@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint bench reference framework
+
+demo: $(VENV)/.run
+	$(BIN)/usqlpy run scripts/json-to-csv/orders.usql
+	@cat scripts/json-to-csv/output/orders.csv
+
+test: $(VENV)/.develop
+	$(BIN)/pytest -n auto
+
+lint: $(VENV)/.develop
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.develop
+	$(BIN)/python -m tests.benchmarks
+
+reference: $(VENV)/.run
+	$(BIN)/python -m tools.reference > docs/library.md
+
+framework: $(VENV)/.run
+	mcs -out:$(VENV)/ListFramework.exe tools/ListFramework.cs
+	mono $(VENV)/ListFramework.exe \
+		$$($(BIN)/python -c 'from usqlpy.dotnet import framework; print(*framework.declared_names())') \
+		> usqlpy/dotnet/framework.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.run: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/.develop: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[test,lint]"
+	@touch $@ $(VENV)/.run

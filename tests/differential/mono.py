@@ -1,0 +1,50 @@
+"""Run expressions through Mono."""
+
+import os
+import re
+import subprocess
+from collections import defaultdict
+from pathlib import Path
+
+from usqlpy.dotnet import library
+
+INSTALL = "apt-get install mono-mcs libmono-system-web4.0-cil"
+REFUSED = "does not compile"
+
+
+def namespaces():
+    return sorted({each.namespace for each in library.declared_types().values() if each.namespace.startswith("System")})
+
+
+def outcomes(expressions, folder):
+    """For each expression, its static type and each row's outcome; or REFUSED and the compiler's message."""
+    results = {}
+    source, program = Path(folder, "Rows.cs"), Path(folder, "Rows.exe")
+    header = "".join(f"using {name}; " for name in namespaces()) + "static partial class Program {"
+    command = ["mcs", "-warn:0", "-r:System.Web", f"-out:{program}", source, Path(__file__).with_name("Show.cs")]
+    while True:
+        lines = ["" if number in results else _method(number, each) for number, each in enumerate(expressions)]
+        source.write_text("\n".join([header, *lines, "}"]), encoding="utf-8")
+        compiled = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if not compiled.returncode:
+            break
+        errors = re.findall(r"Rows\.cs\((\d+),\d+\): error (.*)", compiled.stdout + compiled.stderr)
+        refused = {int(line) - 2: (REFUSED, [message]) for line, message in errors}
+        assert refused.keys() - results.keys(), compiled.stdout + compiled.stderr
+        results |= refused
+
+    environment = {**os.environ, "TZ": "UTC", "LANG": "en_US.UTF-8"}
+    ran = subprocess.run(["mono", program], capture_output=True, text=True, env=environment, timeout=600, check=True)
+    rows = defaultdict(list)
+    for line in ran.stdout.splitlines():
+        number, type, outcome = line.split("\t", 2)
+        rows[int(number)].append(outcome)
+        results[int(number)] = (type, rows[int(number)])
+    return [results[number] for number in range(len(expressions))]
+
+
+def _method(number, expression):
+    columns = "".join(f"{type} c{n} = default({type}); " for n, type in enumerate(expression.types))
+    calls = ("".join(f"c{n} = {value}; " for n, value in enumerate(row)) + "run(); " for row in expression.rows)
+    run = f"Action run = () => Run({number}, () => {expression.text}); "
+    return f"public static void Rows{number}() {{ {columns}{run}{''.join(calls)}}}"

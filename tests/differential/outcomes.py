@@ -1,0 +1,107 @@
+"""Run an expression through usqlpy, and give its outcomes in the form that Show.cs prints."""
+
+import re
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+from tests.differential.mono import namespaces
+from usqlpy.binder.csharp.conversions import item_type
+from usqlpy.binder.dispatch import bind_expression
+from usqlpy.binder.scopes import Job, Row, Scope, Script, Visible
+from usqlpy.diagnostics import JobError, Source
+from usqlpy.dotnet import library
+from usqlpy.dotnet.core_types import CLR_NAMES
+from usqlpy.dotnet.objects import writer
+from usqlpy.engines.duckdb.rows import rows_of_query
+from usqlpy.plan.scalars import ColumnRef
+from usqlpy.plan.types import BOOL, DATETIME, DECIMAL, FLOATING, GUID, OBJECT, STRING
+from usqlpy.runtime.arrow import to_arrow
+from usqlpy.runtime.evaluate import compile_scalar, evaluate
+from usqlpy.runtime.exceptions import DotNetError
+from usqlpy.runtime.values import to_units
+from usqlpy.settings import Settings
+from usqlpy.sql.lower import lower
+from usqlpy.sql.queries import select
+from usqlpy.sql.representation import column
+from usqlpy.storage import Store
+from usqlpy.syntax import parse_expression
+
+_CLR_NAME_OF = {keyword: name for name, keyword in CLR_NAMES.items()}
+_RESERVED_MEMBER = re.compile(r"""(@"[^"]*"|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)+')|\.([A-Z]{3,})\b""")
+
+
+def bind(text, types=()):
+    script = Script(Job(Store(Settings(Path())), "test"), namespaces=namespaces())
+    row = Row(tuple(Visible(None, f"c{n}", ColumnRef(type, n)) for n, type in enumerate(types)))
+    text = _RESERVED_MEMBER.sub(lambda found: found[1] or f".[{found[2]}]", text)
+    return bind_expression(parse_expression(Source("expression", text)), Scope(script, row))
+
+
+@cache
+def value_of(text):
+    return evaluate(bind(text))
+
+
+def type_name(type):
+    if type.name == "[]":
+        return f"{type_name(type.arguments[0])}[]"
+    arguments = f"<{','.join(map(type_name, type.arguments))}>" if type.arguments else ""
+    return _CLR_NAME_OF.get(type.name, type.name) + arguments
+
+
+def show(value, type):
+    type = type.plain
+    if value is None:
+        return "null"
+    if type == OBJECT:
+        return show(value.value, value.type)
+    if type == STRING:
+        return '"' + re.sub(r"[^ -~]", lambda unit: f"\\u{ord(unit[0]):04x}", to_units(value)) + '"'
+    if type in FLOATING:
+        special = {"NAN": "NaN", "INF": "Infinity", "-INF": "-Infinity"}
+        digits, _, exponent = f"{value + 0.0:.16E}".partition("E")
+        return special.get(digits) or f"{digits}E{int(exponent):+04}"
+    if type == DECIMAL:
+        return f"{value.copy_abs() if value == 0 else value:f}"
+    if type == DATETIME:
+        return f"{value.ticks}/{int(value.kind)}"
+    if type in (BOOL, GUID) or isinstance(value, int):
+        return str(value if type in (BOOL, GUID) else int(value))
+    if type.name in ("Tuple", "KeyValuePair"):
+        return f"({', '.join(map(show, value, type.arguments))})"
+    if item := item_type(type):
+        return f"[{', '.join(show(each, item) for each in islice(value, 50))}]"
+    return show(writer(type)(value, "o" if type.name == "DateTimeOffset" else None, None), STRING)
+
+
+def has_text(type):
+    """Whether `show` can print what Mono does. Most other objects print only the name of their class."""
+    if type.arguments:
+        return all(map(has_text, type.arguments))
+    is_class = type.admits_null and type not in (STRING, OBJECT) and not item_type(type)
+    return not is_class or any(library.overload(base.name, "ToString") for base in library.lineage(type))
+
+
+def by_bodies(scalar, types, rows):
+    code = compile_scalar(scalar, [ColumnRef(type, n) for n, type in enumerate(types)])
+    for row in rows:
+        try:
+            value = code(row)
+            yield show(value, scalar.type) if has_text(scalar.type) else "object"
+        except DotNetError as error:
+            yield f"!{error.name}"
+
+
+def by_engine(session, scalar, types, rows):
+    """The outcome of each of `rows`, or of them all if one throws."""
+    import pyarrow as pa
+    from sqlglot import exp
+
+    arrays = {f"c{n}": to_arrow([row[n] for row in rows], type) for n, type in enumerate(types)}
+    session.connection.register("input", pa.table({**arrays, "position": pa.array(range(len(rows)))}))
+    query = select({0: session.speller.spell(lower(scalar, column))}, exp.to_identifier("input"))
+    try:
+        return [show(value, scalar.type) for (value,) in rows_of_query(session, query, [scalar.type])]
+    except JobError as error:
+        return [f"!{error.diagnostics[0].message.partition(':')[0]}"] * len(rows)

@@ -1,0 +1,3 @@
+from usqlpy.cli import main
+
+main()

@@ -1,0 +1,38 @@
+"""The arguments of a call, before an overload is chosen."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from usqlpy.diagnostics import Span, UsqlError
+from usqlpy.plan.scalars import Scalar
+from usqlpy.plan.types import Type
+
+
+class Untyped(ABC):
+    """A lambda or a method's name, which has no type until it is known what it is passed as."""
+
+    error: UsqlError | None = None
+    """Why it could not be bound, which says more than that no overload fits."""
+
+    @abstractmethod
+    def declared_parameters(self) -> tuple[Type, ...] | None: ...
+
+    @abstractmethod
+    def result_type(self, parameters: tuple[Type, ...]) -> Type | None:
+        """What it gives for parameters of these types, or None if it cannot take them."""
+
+    @abstractmethod
+    def as_function(self, type: Type) -> Scalar | None:
+        """It as a value of a Func `type`, if it can be one."""
+
+
+@dataclass(frozen=True)
+class Argument:
+    value: Scalar | Untyped
+    span: Span
+    name: str | None = None
+    is_out: bool = False
+
+    def __str__(self) -> str:
+        described = str(self.value.type) if isinstance(self.value, Scalar) else "lambda"
+        return f"{self.name}: {described}" if self.name else f"{'out ' * self.is_out}{described}"

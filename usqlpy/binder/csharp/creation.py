@@ -1,0 +1,161 @@
+"""Literals, interpolated strings, `new` with its initialisers, and the operators that take a type."""
+
+from dataclasses import replace
+
+from usqlpy.binder.csharp.conversions import convert, item_type, value_converts
+from usqlpy.binder.csharp.invocations import bind_arguments
+from usqlpy.binder.csharp.lambdas import bind_as
+from usqlpy.binder.csharp.members import find_members, no_overload
+from usqlpy.binder.csharp.operators import is_null, negated, unify
+from usqlpy.binder.csharp.overloads import best_match
+from usqlpy.binder.csharp.type_names import resolve_type
+from usqlpy.binder.dispatch import bind_expression, expression_rule
+from usqlpy.binder.scopes import Scope
+from usqlpy.binder.variables import constant_value
+from usqlpy.diagnostics import Code, ScriptError, fault, located, unsupported
+from usqlpy.dotnet import framework, library
+from usqlpy.dotnet.calls import collect, intrinsic
+from usqlpy.dotnet.composition import concatenation, formatted
+from usqlpy.dotnet.signatures import KEYWORD_TYPES
+from usqlpy.plan.scalars import Constant, Scalar
+from usqlpy.plan.stored import stored_as
+from usqlpy.plan.types import BYTES, INT, NULL, OBJECT, STRING, Kind, Type, anonymous, array_of
+from usqlpy.runtime.values import default_of, to_units
+from usqlpy.syntax import ast
+
+
+@expression_rule.register
+def _(node: ast.Literal, scope: Scope) -> Scalar:
+    type = {"null": NULL, "byte[]": BYTES}.get(node.type) or KEYWORD_TYPES[node.type]
+    return Constant(type, to_units(node.value) if isinstance(node.value, str) else node.value, is_literal=True)
+
+
+@expression_rule.register
+def _(node: ast.InterpolatedString, scope: Scope) -> Scalar:
+    parts: list[Scalar] = []
+    for part in node.parts:
+        if isinstance(part, str):
+            parts.append(Constant(STRING, to_units(part)))
+        else:
+            width = part.alignment and constant_value(bind_as(part.alignment, INT, scope), part.span, "a width")
+            parts.append(formatted(bind_expression(part.value, scope), part.span, part.format or None, width or 0))
+    return concatenation(parts, node.span)
+
+
+@expression_rule.register
+def _(node: ast.CSharp, scope: Scope) -> Scalar:
+    return bind_expression(node.operand, replace(scope, row=None))
+
+
+@expression_rule.register
+def _(node: ast.NewObject, scope: Scope) -> Scalar:
+    type = resolve_type(node.type, scope.script)
+    if type.name == "Func" and len(node.arguments) == 1:
+        return bind_as(node.arguments[0].value, type, scope)
+    arguments = bind_arguments(node.arguments, scope)
+    candidates = [each for each in find_members(type, "new", is_static=True) if each.member.owner.name == type.name]
+    with located(node.span):
+        if match := best_match(candidates, arguments, node.span):
+            value = match.call([], node.span)
+        elif not arguments and type.kind is not Kind.CLASS:
+            value = _default(type, node)
+        elif candidates:
+            raise no_overload(f"`new {type}`", candidates, arguments, node.type.span)
+        elif "new" in framework.members_of(type.name):
+            raise unsupported(f"`new {type}`", node.span)
+        else:
+            raise fault(Code.NO_OVERLOAD, f"`{type}` has no constructor", node.span, help="leave out the `new`")
+    return _filled(value, node.initializer, scope) if node.initializer and node.initializer.items else value
+
+
+def _filled(collection: Scalar, initializer: ast.Initializer, scope: Scope) -> Scalar:
+    type, item = collection.type, item_type(collection.type)
+    fill = library.members_of("Intrinsics").get(f"Fill{type.name}")
+    if not fill or item is None:
+        raise unsupported(f"an initialiser for `{type}`", initializer.span)
+    items = []
+    for node in initializer.items:
+        parts = node.items if isinstance(node, ast.Initializer) else (node,)
+        if len(parts) != len(type.arguments):
+            shape = "`{key, value}`" if len(type.arguments) == 2 else "one value"
+            raise fault(Code.TYPE_MISMATCH, f"each item of a `{type}` is written as {shape}", node.span)
+        values = [bind_as(part, wanted, scope) for part, wanted in zip(parts, type.arguments, strict=True)]
+        items.append(collect(item, values) if len(values) == 2 else values[0])
+    listed = collect(Type(fill[0].parameters[1].type.name, Kind.CLASS, (item,)), items)
+    return intrinsic(fill[0].name, collection, listed, span=initializer.span, types=type.arguments)
+
+
+@expression_rule.register
+def _(node: ast.NewArray, scope: Scope) -> Scalar:
+    if node.rank != 1 or len(node.sizes) > 1:
+        raise unsupported("arrays of more than one dimension", node.span)
+    element = resolve_type(node.element, scope.script) if node.element else None
+    size = bind_as(node.sizes[0], INT, scope) if node.sizes else None
+    if node.initializer is None:
+        if element is None or size is None:
+            raise fault(Code.SYNTAX, "a new array needs a size or its items", node.span)
+        return intrinsic("NewArray", size, span=node.span, types=(element,))
+    nodes = node.initializer.items
+    if size is not None and size != Constant(INT, len(nodes)):
+        raise fault(Code.TYPE_MISMATCH, f"the size of this array is {len(nodes)}", node.sizes[0].span)
+    if element:
+        return collect(array_of(element), [bind_as(each, element, scope) for each in nodes])
+    items = unify([bind_expression(each, scope) for each in nodes], node.span, "the items of this array")
+    return collect(array_of(items[0].type), items)
+
+
+@expression_rule.register
+def _(node: ast.Initializer, scope: Scope) -> Scalar:
+    raise fault(Code.SYNTAX, "a list in braces needs a `new` before it", node.span, help="write `new [] {...}`")
+
+
+@expression_rule.register
+def _(node: ast.NewAnonymous, scope: Scope) -> Scalar:
+    fields: dict[str, Scalar] = {}
+    for item in node.initializer.items:
+        named, value = (item.target, item.value) if isinstance(item, ast.Assignment) else (item, item)
+        name = implied_name(named)
+        if name is None or name.text in fields or "," in name.text:
+            raise fault(Code.MISSING_ALIAS, "this member needs a name of its own", item.span, help="write `name = ...`")
+        fields[name.text] = bind_expression(value, scope)
+    return collect(anonymous({name: value.type for name, value in fields.items()}), list(fields.values()))
+
+
+def implied_name(node: ast.Expression) -> ast.Identifier | None:
+    """The name that an expression lends to a column or a member that is given none."""
+    if isinstance(node, ast.ConditionalAccess):
+        return implied_name(node.access)
+    return (
+        node.identifier if isinstance(node, ast.Name) else node.member if isinstance(node, ast.MemberAccess) else None
+    )
+
+
+@expression_rule.register
+def _(node: ast.TypeOperator, scope: Scope) -> Scalar:
+    if node.operator != "default":
+        raise unsupported(f"`{node.operator}`", node.span)
+    return _default(resolve_type(node.type, scope.script), node)
+
+
+def _default(type: Type, node: ast.Node) -> Scalar:
+    if not type.admits_null and stored_as(type) is None:
+        raise unsupported(f"the default value of `{type}`", node.span)
+    return Constant(type, default_of(type))
+
+
+@expression_rule.register
+def _(node: ast.TypeTest, scope: Scope) -> Scalar:
+    value = bind_expression(node.operand, scope)
+    try:
+        type = resolve_type(node.type, scope.script)
+    except ScriptError:
+        cure = "an alias follows `AS`, in capitals" if node.operator == "as" else "write `IS NULL`, in capitals"
+        message = f"C#'s `{node.operator}` needs a type, and `{node.type.span.text}` is none"
+        raise fault(Code.LOWER_CASE_KEYWORD, message, node.span, help=cure) from None
+    if node.operator == "is" and value.type.plain == type.plain:
+        return negated(is_null(value))
+    if node.operator == "as" and not type.admits_null:
+        raise fault(Code.TYPE_MISMATCH, f"`as` needs a type that can be null, not `{type}`", node.type.span)
+    if node.operator == "as" and value_converts(value, type):
+        return convert(value, type, node.span)
+    return intrinsic(node.operator.title(), convert(value, OBJECT, node.span), span=node.span, types=(type,))

@@ -1,0 +1,134 @@
+"""Calls of methods, functions and indexers."""
+
+from collections.abc import Sequence
+
+from usqlpy.binder.csharp.arguments import Argument
+from usqlpy.binder.csharp.conversions import convert
+from usqlpy.binder.csharp.lambdas import assignable_local, bind_value
+from usqlpy.binder.csharp.members import find_extensions, find_members, no_overload, unknown_member
+from usqlpy.binder.csharp.names import resolve_target
+from usqlpy.binder.csharp.overloads import Match, best_match
+from usqlpy.binder.csharp.type_names import resolve_type, unknown_name
+from usqlpy.binder.dispatch import bind_expression, expression_rule
+from usqlpy.binder.files import file_function, is_file_function
+from usqlpy.binder.scopes import Namespace, Scope
+from usqlpy.diagnostics import Code, Span, fault, located, unsupported
+from usqlpy.plan import scalars
+from usqlpy.plan.members import Form
+from usqlpy.plan.scalars import Constant, Scalar
+from usqlpy.plan.types import STRING, Type
+from usqlpy.syntax import ast
+
+_AGGREGATES = ("count", "sum", "avg", "min", "max", "stdev", "row_number", "rank", "dense_rank", "lag", "lead")
+
+
+def bind_arguments(nodes: Sequence[ast.Argument], scope: Scope) -> list[Argument]:
+    arguments = []
+    for node in nodes:
+        if node.declared or node.modifier == "ref":
+            raise unsupported("`ref` arguments, or declaring a variable in an argument", node.span)
+        if node.modifier:
+            local = assignable_local(node.value, scope)
+            value = scalars.Reference(local.type, local)
+        name = node.name.text if node.name else None
+        arguments.append(
+            Argument(value if node.modifier else bind_value(node.value, scope), node.span, name, bool(node.modifier))
+        )
+    return arguments
+
+
+@expression_rule.register
+def _(node: ast.Invocation, scope: Scope) -> Scalar:
+    method = node.target
+    if is_file_function(method):
+        return file_function(node, scope)
+    if isinstance(method, ast.Name) and method.identifier.text not in scope.locals:
+        return _call_by_bare_name(node, method.identifier, scope)
+    if not isinstance(method, ast.MemberAccess):
+        return _invoke(bind_expression(method, scope), node, scope)
+
+    target = resolve_target(method.target, method.member.text, scope)
+    if isinstance(target, Namespace):
+        raise unknown_name(method.member, target, scope.script, "type")
+    if not isinstance(target, Scalar | Type):
+        return _invoke(bind_expression(method, scope), node, scope)
+    type_arguments = [resolve_type(each, scope.script) for each in method.type_arguments]
+    with located(node.span):
+        return call_method(target, method.member, bind_arguments(node.arguments, scope), node.span, type_arguments)
+
+
+def call_method(
+    target: Scalar | Type,
+    name: ast.Identifier,
+    arguments: Sequence[Argument],
+    span: Span,
+    type_arguments: Sequence[Type] = (),
+) -> Scalar:
+    is_static = isinstance(target, Type)
+    type = target if isinstance(target, Type) else target.type
+    members = find_members(type, name.text, is_static)
+    methods = [each for each in members if each.member.form is Form.METHOD]
+    if match := best_match(methods, arguments, span, type_arguments):
+        return _call_on(target, match, span)
+    extensions = [] if is_static else find_extensions(type, name.text)
+    if isinstance(target, Scalar) and (
+        match := best_match(extensions, [Argument(target, span), *arguments], span, type_arguments)
+    ):
+        return match.call([], span)
+    if methods or extensions:
+        raise no_overload(f"`{type}.{name.text}`", methods + extensions, arguments, name.span)
+    if members:
+        raise fault(Code.UNKNOWN_MEMBER, f"`{name.text}` is not a method", name.span, help="leave out the `()`")
+    raise unknown_member(type, name, is_static)
+
+
+def _call_on(target: Scalar | Type, match: Match, span: Span) -> Scalar:
+    owner = match.member.owner.substitute(match.types)
+    return match.call([convert(target, owner, span)] if isinstance(target, Scalar) else [], span)
+
+
+def _call_by_bare_name(node: ast.Invocation, name: ast.Identifier, scope: Scope) -> Scalar:
+    if name.text == "nameof" and len(node.arguments) == 1:
+        return Constant(STRING, node.arguments[0].span.text.rpartition(".")[2].strip())
+    if name.text.lower() in _AGGREGATES:
+        message = f"there is no function `{name.text}`"
+        raise fault(
+            Code.LOWER_CASE_KEYWORD, message, name.span, help=f"keywords are in capitals: `{name.text.upper()}`"
+        )
+    cure = "C# has methods in place of SQL's functions, as in `name.ToUpper()` or `Math.Abs(n)`"
+    cure = f"write `@{name.text}`" if f"@{name.text}" in scope.script.variables else cure
+    raise fault(Code.UNKNOWN_NAME, f"there is no function `{name.text}`", name.span, help=cure)
+
+
+def _invoke(function: Scalar, node: ast.Invocation, scope: Scope) -> Scalar:
+    if function.type.name != "Func":
+        raise fault(Code.TYPE_MISMATCH, f"a value of type `{function.type}` cannot be called", node.target.span)
+    arguments = bind_arguments(node.arguments, scope)
+    candidates = find_members(function.type, "Invoke", is_static=False)
+    if (match := best_match(candidates, arguments, node.span)) is None:
+        given = ", ".join(map(str, arguments))
+        raise fault(Code.NO_OVERLOAD, f"a `{function.type}` does not take ({given})", node.span)
+    if not isinstance(function, scalars.Lambda) or _assigns(function):
+        return match.call([function], node.span)
+    # Inlined, so that it can run as SQL.
+    result = function.body
+    for parameter, value in reversed(list(zip(function.parameters, match.converted_arguments(), strict=True))):
+        result = scalars.Let(result.type, parameter, value, result)
+    return result
+
+
+def _assigns(function: scalars.Lambda) -> bool:
+    return any(isinstance(part, scalars.Block | scalars.Assign | scalars.Reference) for part in scalars.walk(function))
+
+
+@expression_rule.register
+def _(node: ast.ElementAccess, scope: Scope) -> Scalar:
+    target = bind_expression(node.target, scope)
+    arguments = bind_arguments(node.arguments, scope)
+    candidates = find_members(target.type, "this", is_static=False)
+    if match := best_match(candidates, arguments, node.span):
+        return _call_on(target, match, node.span)
+    if candidates:
+        raise no_overload(f"the indexer of `{target.type}`", candidates, arguments, node.span)
+    cure = "write `.ElementAt(n)`" if find_extensions(target.type, "ElementAt") else "an alias needs `AS` before it"
+    raise fault(Code.TYPE_MISMATCH, f"a value of type `{target.type}` cannot be indexed", node.span, help=cure)

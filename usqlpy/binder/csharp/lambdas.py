@@ -1,0 +1,215 @@
+"""Lambdas, and the statements in their bodies."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from usqlpy.binder.csharp.arguments import Untyped
+from usqlpy.binder.csharp.conversions import cast, common_type, convert, value_converts
+from usqlpy.binder.csharp.names import MethodNamed
+from usqlpy.binder.csharp.operators import binary
+from usqlpy.binder.csharp.type_names import resolve_type
+from usqlpy.binder.dispatch import bind_expression, expression_rule
+from usqlpy.binder.scopes import Scope
+from usqlpy.diagnostics import Code, UsqlError, fault, unsupported
+from usqlpy.plan import scalars
+from usqlpy.plan.scalars import Assign, Block, Constant, Local, Return, Scalar
+from usqlpy.plan.types import BOOL, INT, NULL, VOID, Type
+from usqlpy.runtime.values import default_of
+from usqlpy.syntax import ast
+
+
+class _Function(Untyped):
+    """A lambda, or a method's name as the lambda that passes its parameters on."""
+
+    def __init__(self, node: ast.Lambda | ast.MemberAccess, scope: Scope) -> None:
+        self._node = node
+        self._scope = scope
+        # Each overload asks again, and lambdas nest.
+        self._bodies: dict[tuple[Type, ...], tuple[tuple[Local, ...], Scalar] | None] = {}
+
+    def declared_parameters(self) -> tuple[Type, ...] | None:
+        types = [each.type for each in self._node.parameters] if isinstance(self._node, ast.Lambda) else [None]
+        return tuple(resolve_type(each, self._scope.script) for each in types if each) if all(types) else None
+
+    def result_type(self, parameters: tuple[Type, ...]) -> Type | None:
+        bound = self._bind(parameters)
+        return bound and common_type(_results(bound[1]))
+
+    def as_function(self, type: Type) -> Scalar | None:
+        *parameters, wanted = type.arguments
+        bound = self._bind(tuple(parameters))
+        if bound is None or not all(value_converts(result, wanted) for result in _results(bound[1])):
+            return None
+        names, body = bound
+        if not isinstance(body, Block):
+            return scalars.Lambda(type, names, convert(body, wanted, self._node.span))
+
+        def converted(part: Scalar) -> Scalar | None:
+            if isinstance(part, Return):
+                return Return(VOID, convert(part.value, wanted, self._node.span))
+            return part if isinstance(part, scalars.Lambda) else None
+
+        return scalars.Lambda(type, names, replace(scalars.rewrite(body, converted), type=wanted))
+
+    def _bind(self, types: tuple[Type, ...]) -> tuple[tuple[Local, ...], Scalar] | None:
+        if types not in self._bodies:
+            node = self._node if isinstance(self._node, ast.Lambda) else _forwarding(self._node, len(types))
+            fits = len(node.parameters) == len(types) and self.declared_parameters() in (None, types)
+            try:
+                self._bodies[types] = _bind_body(node, types, self._scope) if fits else None
+            except UsqlError as error:
+                self._bodies[types], self.error = None, self.error or error
+        return self._bodies[types]
+
+
+def bind_value(node: ast.Expression, scope: Scope) -> Scalar | Untyped:
+    """Bind an expression that may be a lambda or a method's name."""
+    if isinstance(node, ast.Lambda):
+        return _Function(node, scope)
+    try:
+        return bind_expression(node, scope)
+    except MethodNamed as named:
+        if named.node is not node:
+            raise
+        return _Function(named.node, scope)
+
+
+def bind_as(node: ast.Expression, type: Type, scope: Scope) -> Scalar:
+    """Bind an expression of which a value of `type` is wanted."""
+    if isinstance(node, ast.Initializer) and type.name == "[]":
+        return scalars.Collect(type, tuple(bind_as(item, type.arguments[0], scope) for item in node.items))
+    value = bind_value(node, scope) if type.name == "Func" else bind_expression(node, scope)
+    if isinstance(value, Scalar):
+        return convert(value, type, node.span)
+    if (function := value.as_function(type)) is None:
+        raise value.error or fault(Code.TYPE_MISMATCH, f"this function is not a `{type}`", node.span)
+    return function
+
+
+@expression_rule.register
+def _(node: ast.Lambda, scope: Scope) -> Scalar:
+    cure = "declare its type, as in `DECLARE @f Func<int, int> = x => x + 1;`"
+    raise fault(Code.TYPE_MISMATCH, "a lambda has no type of its own", node.span, help=cure)
+
+
+@expression_rule.register
+def _(node: ast.Cast, scope: Scope) -> Scalar:
+    type = resolve_type(node.type, scope.script)
+    if type.name == "Func":
+        return bind_as(node.operand, type, scope)
+    return cast(bind_expression(node.operand, scope), type, node.span, scope.is_checked)
+
+
+def _forwarding(method: ast.MemberAccess, count: int) -> ast.Lambda:
+    span = method.span
+    names = [ast.Identifier(f"<argument {span.start} {n}>", span=span) for n in range(count)]
+    arguments = tuple(ast.Argument(ast.Name(name, span=span), span=span) for name in names)
+    parameters = tuple(ast.LambdaParameter(name, span=span) for name in names)
+    return ast.Lambda(parameters, ast.Invocation(method, arguments, span=span), span=span)
+
+
+def _bind_body(node: ast.Lambda, types: Sequence[Type], outer: Scope) -> tuple[tuple[Local, ...], Scalar]:
+    scope = replace(outer, assignable=frozenset())
+    for parameter, type in zip(node.parameters, types, strict=True):
+        scope = _declare(parameter.name, type, scope)
+    parameters = tuple(scope.locals[parameter.name.text] for parameter in node.parameters)
+    if isinstance(node.body, ast.Expression):
+        return parameters, bind_expression(node.body, scope)
+    if not _always_returns(node.body):
+        _statement(node.body, scope)
+        raise fault(Code.TYPE_MISMATCH, "not every path through this lambda returns a value", node.span)
+    return parameters, _statement(node.body, scope)[0]
+
+
+def _declare(name: ast.Identifier, type: Type, scope: Scope) -> Scope:
+    if name.text in scope.locals:
+        raise fault(Code.DUPLICATE_NAME, f"`{name.text}` is already the name of a local or a parameter", name.span)
+    local = scope.new_local(type)
+    return replace(scope, locals={**scope.locals, name.text: local}, assignable=scope.assignable | {local})
+
+
+def _results(body: Scalar) -> list[Scalar]:
+    if isinstance(body, Return):
+        return [body.value]
+    if body.type != VOID:
+        return [body]
+    steps = scalars.operands_of(body) if isinstance(body, Block | scalars.Conditional) else ()
+    return [result for step in steps if step.type == VOID for result in _results(step)]
+
+
+def _always_returns(node: ast.CodeStatement | None) -> bool:
+    if isinstance(node, ast.IfStatement):
+        return _always_returns(node.when_true) and _always_returns(node.when_false)
+    return (
+        any(map(_always_returns, node.statements))
+        if isinstance(node, ast.Block)
+        else isinstance(node, ast.ReturnStatement)
+    )
+
+
+def _statement(node: ast.CodeStatement | None, scope: Scope) -> tuple[Scalar, Scope]:
+    """A step of type void, and the scope of the statements after it."""
+    steps: list[Scalar] = []
+    match node:
+        case ast.Block():
+            inner = scope
+            for each in node.statements:
+                step, inner = _statement(each, inner)
+                steps.append(step)
+        case ast.LocalDeclaration():
+            for name, value in node.variables:
+                initial = _initial_value(node.type, value, scope)
+                scope = _declare(name, initial.type, scope)
+                steps.append(Assign(initial.type, scope.locals[name.text], initial))
+        case ast.ExpressionStatement():
+            steps.append(bind_expression(node.expression, scope))
+        case ast.IfStatement():
+            branches = (_statement(branch, scope)[0] for branch in (node.when_true, node.when_false))
+            steps.append(scalars.Conditional(VOID, bind_as(node.condition, BOOL, scope), *branches))
+        case ast.ReturnStatement(value=ast.Expression() as result):
+            steps.append(Return(VOID, bind_expression(result, scope)))
+        case ast.ReturnStatement():
+            raise fault(Code.TYPE_MISMATCH, "this `return` needs a value", node.span)
+        case ast.OtherStatement():
+            raise unsupported(f"C#'s `{node.keyword}` statement", node.span)
+    return Block(VOID, tuple(steps)), scope
+
+
+def _initial_value(type_name: ast.TypeName, value: ast.Expression | None, scope: Scope) -> Scalar:
+    if value and type_name.span.text == "var":
+        if (initial := bind_expression(value, scope)).type in (NULL, VOID):
+            raise fault(Code.TYPE_MISMATCH, "`var` needs a value that has a type", value.span)
+        return initial
+    type = resolve_type(type_name, scope.script)
+    return bind_as(value, type, scope) if value else Constant(type, default_of(type))
+
+
+def assignable_local(node: ast.Expression, scope: Scope) -> Local:
+    target = bind_expression(node, scope)
+    if isinstance(target, Local) and target in scope.assignable:
+        return target
+    if isinstance(target, scalars.ColumnRef | Constant):
+        raise fault(Code.MISPLACED, "this cannot be assigned to", node.span, help="to compare, write `==`")
+    raise unsupported("assignment to anything but a lambda's own variable", node.span)
+
+
+@expression_rule.register
+def _(node: ast.Assignment, scope: Scope) -> Scalar:
+    local = assignable_local(node.target, scope)
+    if node.operator == "=":
+        return Assign(local.type, local, bind_as(node.value, local.type, scope))
+    value = binary(node.operator[:-1], local, bind_expression(node.value, scope), node.span, scope)
+    return Assign(local.type, local, cast(value, local.type, node.span, scope.is_checked))
+
+
+@expression_rule.register
+def _(node: ast.Increment, scope: Scope) -> Scalar:
+    local = assignable_local(node.target, scope)
+    stepped = binary(node.operator[0], local, Constant(INT, 1, is_literal=True), node.span, scope)
+    assignment = Assign(local.type, local, cast(stepped, local.type, node.span, scope.is_checked))
+    before = Local(local.type, "before")
+    return (
+        assignment
+        if node.is_prefix
+        else scalars.Let(local.type, before, local, Block(local.type, (assignment, Return(VOID, before))))
+    )

@@ -1,0 +1,118 @@
+"""LINQ's query syntax, rewritten as the method calls that it stands for.
+
+    from x in xs let n = x.Length where n > 1 select x + n
+
+carries `x` and `n` together from clause to clause as one anonymous object, and each lambda unpacks it.
+"""
+
+from dataclasses import dataclass, replace
+
+from usqlpy.binder.csharp.arguments import Argument, Untyped
+from usqlpy.binder.csharp.conversions import convert, value_converts
+from usqlpy.binder.csharp.invocations import call_method
+from usqlpy.binder.dispatch import bind_expression, expression_rule
+from usqlpy.binder.scopes import Scope
+from usqlpy.diagnostics import Span
+from usqlpy.plan.scalars import Field, Lambda, Let, Local, Scalar
+from usqlpy.plan.types import Type
+from usqlpy.syntax import ast
+
+Names = tuple[ast.Identifier, ...]
+
+
+@dataclass
+class _Clause(Untyped):
+    """A lambda with a parameter for each group of range variables."""
+
+    groups: tuple[Names, ...]
+    body: ast.Expression
+    scope: Scope
+
+    def __post_init__(self) -> None:
+        self._bound: dict[tuple[Type, ...], tuple[tuple[Local, ...], Scalar]] = {}
+
+    def declared_parameters(self) -> None:
+        return None
+
+    def result_type(self, parameters: tuple[Type, ...]) -> Type | None:
+        return self._bind(parameters)[1].type if len(parameters) == len(self.groups) else None
+
+    def as_function(self, type: Type) -> Scalar | None:
+        if len(type.arguments) - 1 != len(self.groups):
+            return None
+        parameters, body = self._bind(type.arguments[:-1])
+        fits = value_converts(body, type.arguments[-1])
+        return Lambda(type, parameters, convert(body, type.arguments[-1], self.body.span)) if fits else None
+
+    def _bind(self, types: tuple[Type, ...]) -> tuple[tuple[Local, ...], Scalar]:
+        if types not in self._bound:
+            locals = dict(self.scope.locals)
+
+            def declare(name: str, type: Type) -> Local:
+                locals[name] = replace(self.scope, locals=locals).new_local(type)
+                return locals[name]
+
+            parameters = tuple(declare(f"<{len(locals)}>", type) for type in types)
+            unpacked: list[tuple[Local, Scalar]] = []
+            for parameter, names in zip(parameters, self.groups, strict=True):
+                for index, name in enumerate(names):
+                    value: Scalar = Field(parameter.type.arguments[index], parameter, index) if names[1:] else parameter
+                    unpacked.append((declare(name.text, value.type), value))
+            body = bind_expression(self.body, replace(self.scope, locals=locals, assignable=frozenset()))
+            for local, value in reversed(unpacked):
+                body = Let(body.type, local, value, body)
+            self._bound[types] = parameters, body
+        return self._bound[types]
+
+
+@expression_rule.register
+def _(node: ast.LinqQuery, scope: Scope) -> Scalar:
+    def over(body: ast.Expression, *groups: Names) -> Argument:
+        return Argument(_Clause(groups, body, scope), body.span)
+
+    def apply(method: str, *arguments: Argument) -> Scalar:
+        return call_method(items, ast.Identifier(method, span=node.span), arguments, node.span)
+
+    items = bind_expression(_source(node.first), scope)
+    names: Names = (node.first.variable,)
+    for clause in node.clauses:
+        match clause:
+            case ast.WhereClause():
+                items = apply("Where", over(clause.condition, names))
+            case ast.OrderClause():
+                for position, key in enumerate(clause.keys):
+                    method = ("ThenBy" if position else "OrderBy") + "Descending" * key.descending
+                    items = apply(method, over(key.value, names))
+            case ast.LetClause():
+                defined = ast.Assignment("=", _name(clause.variable), clause.value, span=clause.span)
+                items = apply("Select", over(_together(names, defined, clause.span), names))
+                names += (clause.variable,)
+            case ast.FromClause():
+                pair = over(_together(names, _name(clause.variable), clause.span), names, (clause.variable,))
+                items = apply("SelectMany", over(_source(clause), names), pair)
+                names += (clause.variable,)
+            case ast.JoinClause():
+                inner = bind_expression(_source(clause.inner), scope)
+                added = clause.into or clause.inner.variable
+                keys = over(clause.outer_key, names), over(clause.inner_key, (clause.inner.variable,))
+                pair = over(_together(names, _name(added), clause.span), names, (added,))
+                items = apply("GroupJoin" if clause.into else "Join", Argument(inner, clause.span), *keys, pair)
+                names += (added,)
+    if node.group_key:
+        return apply("GroupBy", over(node.group_key, names), over(node.result, names))
+    return apply("Select", over(node.result, names))
+
+
+def _source(clause: ast.FromClause) -> ast.Expression:
+    if clause.type is None:
+        return clause.source
+    method = ast.MemberAccess(clause.source, ast.Identifier("Cast", span=clause.span), (clause.type,), span=clause.span)
+    return ast.Invocation(method, (), span=clause.span)
+
+
+def _name(identifier: ast.Identifier) -> ast.Name:
+    return ast.Name(identifier, span=identifier.span)
+
+
+def _together(names: Names, last: ast.Expression, span: Span) -> ast.Expression:
+    return ast.NewAnonymous(ast.Initializer((*map(_name, names), last), span=span), span=span)

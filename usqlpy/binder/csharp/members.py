@@ -1,0 +1,114 @@
+"""Find the members of a type, and explain those that are not there."""
+
+from collections.abc import Sequence
+
+from usqlpy.binder.csharp.arguments import Argument, Untyped
+from usqlpy.binder.csharp.conversions import conversion_cure, item_type, value_converts
+from usqlpy.binder.csharp.overloads import Candidate
+from usqlpy.diagnostics import Code, Span, closest, fault, unsupported
+from usqlpy.dotnet import framework, library
+from usqlpy.plan.members import Member
+from usqlpy.plan.scalars import Scalar
+from usqlpy.plan.types import OBJECT, Kind, Type
+from usqlpy.syntax import ast
+
+_MOST_LISTED = 4
+
+
+def find_members(type: Type, name: str, is_static: bool) -> list[Candidate]:
+    """The overloads called `name` in `type` and its bases, less those that a nearer one hides."""
+    found: dict[tuple[Type, ...], Candidate] = {}
+    for owner in (*library.lineage(type), OBJECT):
+        for member in library.members_of(owner.name).get(name, ()):
+            if member.is_static == is_static and len(member.owner.arguments) == len(owner.arguments):
+                types = dict(zip((each.name for each in member.owner.arguments), owner.arguments, strict=True))
+                found.setdefault(tuple(parameter.type for parameter in member.parameters), Candidate(member, types))
+    return list(found.values())
+
+
+def find_extensions(type: Type, name: str) -> list[Candidate]:
+    overloads = library.members_of("Enumerable").get(name, ()) if item_type(type) else ()
+    return [Candidate(each, {}) for each in overloads if each.parameters and each.parameters[0].modifier == "this"]
+
+
+def unknown_member(type: Type, name: ast.Identifier, is_static: bool) -> Exception:
+    owners = _owners(type, is_static)
+    message = f"`{type}` has no {'static ' * is_static}member `{name.text}`"
+    if find_members(type, name.text, not is_static):
+        cure = "use it on a value of that type" if is_static else f"it is static: write `{type}.{name.text}`"
+    elif any(name.text in framework.members_of(owner) for owner in owners):
+        return unsupported(f"`{type}.{name.text}`", name.span)
+    elif type.is_nullable_value and find_members(type.plain, name.text, False):
+        cure = f"the value may be null: write `.Value.{name.text}`, or `?.{name.text}`"
+    elif name.text == "Length" and find_members(type, "Count", False):
+        cure = "write `Count`"
+    else:
+        names = [each for owner in owners for each in (*framework.members_of(owner), *library.members_of(owner))]
+        guess = closest(name.text, set(names) - {"new", "this"})
+        cure = f"did you mean `{guess}`?" if guess else ""
+    return fault(Code.UNKNOWN_MEMBER, message, name.span, label="unknown member", help=cure)
+
+
+def no_overload(title: str, candidates: Sequence[Candidate], arguments: Sequence[Argument], span: Span) -> Exception:
+    """Why none of `candidates` takes `arguments`. An extension's receiver is not among them."""
+    for argument in arguments:
+        if isinstance(argument.value, Untyped) and argument.value.error:
+            return argument.value.error
+    members = [candidate.member for candidate in candidates]
+    given = f"({', '.join(map(str, arguments))})"
+    if any(_lacks_overload(member, len(arguments)) for member in members):
+        return unsupported(f"{title} with the arguments {given}", span, help=f"it has {_listing(members)}")
+
+    names = {parameter.name for member in members for parameter in member.parameters}
+    for argument in arguments:
+        if argument.name and argument.name not in names:
+            guess = closest(argument.name, names)
+            cure = f"did you mean `{guess}`?" if guess else f"it has {_listing(members)}"
+            return fault(Code.NO_OVERLOAD, f"{title} has no parameter `{argument.name}`", argument.span, help=cure)
+    fitting = [each for each in members if len(arguments) <= len(each.parameters) - _receivers(each)]
+    fitting.sort(key=lambda member: (len(member.parameters), len(_misfits(member, arguments))))
+    for argument, wanted in _misfits(fitting[0], arguments) if fitting else ():
+        if isinstance(argument.value, Scalar) and (cure := conversion_cure(argument.value.type, wanted)):
+            label = f"this is `{argument.value.type}`, where `{wanted}` is needed"
+            return fault(Code.NO_OVERLOAD, f"{title} does not take {given}", argument.span, label=label, help=cure)
+    return fault(
+        Code.NO_OVERLOAD, f"{title} does not take {given}", span, help=f"it has {_listing(fitting or members)}"
+    )
+
+
+def _owners(type: Type, is_static: bool) -> list[str]:
+    names = ["Array" if base.name == "[]" else base.name for base in library.lineage(type)]
+    extras = ["Enum"] * (type.kind is Kind.ENUM) + ["Enumerable"] * bool(item_type(type) and not is_static)
+    return [*names, *extras, OBJECT.name]
+
+
+def _receivers(member: Member) -> int:
+    return sum(parameter.modifier == "this" for parameter in member.parameters)
+
+
+def _misfits(member: Member, arguments: Sequence[Argument]) -> list[tuple[Argument, Type]]:
+    parameters = member.parameters[_receivers(member) :]
+    by_name = {parameter.name: parameter for parameter in parameters}
+    pairs = [(each, by_name.get(each.name) if each.name else parameters[n]) for n, each in enumerate(arguments)]
+    return [
+        (argument, parameter.type.arguments[0] if parameter.modifier == "params" else parameter.type)
+        for argument, parameter in pairs
+        if parameter and isinstance(argument.value, Scalar) and not parameter.type.is_open
+        if not value_converts(argument.value, parameter.type)
+    ]
+
+
+def _lacks_overload(member: Member, count: int) -> bool:
+    """Whether .NET has more overloads of `member` for that many arguments than we do."""
+    arity = count + _receivers(member)
+    real = framework.members_of(member.owner.name).get(member.name, ())
+    declared = library.members_of(member.owner.name)[member.name]
+    return list(real).count(arity) > sum(len(each.parameters) == arity for each in declared)
+
+
+def _listing(members: Sequence[Member]) -> str:
+    forms = [
+        f"`({', '.join(f'{each.type} {each.name}' for each in member.parameters[_receivers(member) :])})`"
+        for member in members
+    ]
+    return ", ".join(forms[:_MOST_LISTED]) + (f" and {len(forms) - _MOST_LISTED} more" * (len(forms) > _MOST_LISTED))

@@ -1,0 +1,179 @@
+"""Names and member access: columns, locals, variables, types and properties."""
+
+from dataclasses import dataclass, replace
+
+from usqlpy.binder.csharp.conversions import convert
+from usqlpy.binder.csharp.members import find_extensions, find_members, unknown_member
+from usqlpy.binder.csharp.overloads import Candidate
+from usqlpy.binder.csharp.type_names import find_name, find_within, unknown_name, with_arguments
+from usqlpy.binder.dispatch import bind_expression, expression_rule
+from usqlpy.binder.scopes import Namespace, Row, Scope
+from usqlpy.binder.variables import scalar_variable, system_property
+from usqlpy.diagnostics import Code, Diagnostic, Note, ScriptError, Span, closest, fault
+from usqlpy.dotnet import library
+from usqlpy.dotnet.calls import call, type_variables
+from usqlpy.plan.members import Form
+from usqlpy.plan.scalars import Constant, Field, Scalar
+from usqlpy.plan.types import Kind, Type
+from usqlpy.syntax import ast
+
+
+@dataclass(frozen=True)
+class Qualifier:
+    """The alias or variable of a rowset in FROM."""
+
+    name: str
+
+
+class MethodNamed(ScriptError):
+    """A method without its arguments, which is right only where a Func is wanted."""
+
+    def __init__(self, node: ast.MemberAccess) -> None:
+        name = node.member
+        cure = f"call it: `{name.text}()`"
+        super().__init__([Diagnostic(Code.UNKNOWN_MEMBER, f"`{name.text}` is a method", name.span, help=cure)])
+        self.node = node
+
+
+def resolve_target(node: ast.Expression, member: str, scope: Scope) -> Scalar | Type | Namespace | Qualifier:
+    """What stands before `.member`."""
+    if isinstance(node, ast.MemberAccess):
+        return _access(node, scope)
+    if not isinstance(node, ast.Name | ast.Variable) or node.identifier.text in scope.locals:
+        return bind_expression(node, scope)
+    name, row = node.identifier.text, scope.row or Row()
+    if row.find(member, name) or (
+        row.has_qualifier(name) and not row.find(name) and not _has_static(node, member, scope)
+    ):
+        return Qualifier(name)
+    if isinstance(node, ast.Variable) or (row.find(name) and not _has_static(node, member, scope)):
+        return bind_expression(node, scope)
+    found = find_name(name, scope.script, node.is_global)
+    if found is None:
+        raise _unknown(node.identifier, scope, is_target=True)
+    return _generic(found, node.type_arguments, node, scope)
+
+
+def _has_static(node: ast.Name | ast.Variable, member: str, scope: Scope) -> bool:
+    """Whether a column or alias that is named like a type cannot be what is meant."""
+    if isinstance(node, ast.Variable):
+        return False
+    found = find_name(node.identifier.text, scope.script, node.is_global)
+    if isinstance(found, Type):
+        return node.is_global or bool(find_members(found, member, is_static=True))
+    return found is not None and (node.is_global or find_within(found, member) is not None)
+
+
+def _generic(
+    found: Type | Namespace, arguments: tuple[ast.TypeName, ...], node: ast.Node, scope: Scope
+) -> Type | Namespace:
+    return with_arguments(found, arguments, node, scope.script) if isinstance(found, Type) and arguments else found
+
+
+@expression_rule.register
+def _(node: ast.Name, scope: Scope) -> Scalar:
+    name = node.identifier
+    if name.text in scope.locals:
+        return scope.locals[name.text]
+    if scope.row and scope.row.find(name.text):
+        return column(name, None, scope.row)
+    raise _unknown(name, scope, is_target=False)
+
+
+@expression_rule.register
+def _(node: ast.Variable, scope: Scope) -> Scalar:
+    return scalar_variable(node, scope.script)
+
+
+@expression_rule.register
+def _(node: ast.MemberAccess, scope: Scope) -> Scalar:
+    found = _access(node, scope)
+    if not isinstance(found, Scalar):
+        kind = "type" if isinstance(found, Type) else "namespace"
+        raise fault(Code.UNKNOWN_NAME, f"`{node.span.text}` is a {kind}, not a value", node.span)
+    return found
+
+
+def column(name: ast.Identifier, qualifier: str | None, row: Row) -> Scalar:
+    found = row.find(name.text, qualifier)
+    if not found:
+        raise _unknown_column(name, qualifier, row)
+    if len(found) > 1:
+        choices = " or ".join(f"`{each.qualifier}.{name.text}`" for each in found if each.qualifier)
+        message = f"more than one rowset has a column `{name.text}`"
+        raise fault(Code.AMBIGUOUS_NAME, message, name.span, help=f"write {choices}")
+    row.uses[found[0].value] = name
+    return found[0].value
+
+
+def _access(node: ast.MemberAccess, scope: Scope) -> Scalar | Type | Namespace:
+    if (system := system_property(node, scope.script.job)) is not None:
+        return system
+    name = node.member
+    target = resolve_target(node.target, name.text, scope)
+    if isinstance(target, Qualifier):
+        assert scope.row
+        return column(name, target.name, scope.row)
+    if isinstance(target, Namespace):
+        if (found := find_within(target, name.text)) is None:
+            raise unknown_name(name, target, scope.script, "type")
+        return _generic(found, node.type_arguments, node, scope)
+
+    is_static = isinstance(target, Type)
+    type = target if isinstance(target, Type) else target.type
+    if isinstance(target, Scalar) and name.text in type.field_names:
+        index = type.field_names.index(name.text)
+        return Field(type.arguments[index], target, index)
+    if (
+        is_static
+        and type.kind is Kind.ENUM
+        and name.text in (constants := library.declared_types()[type.name].constants)
+    ):
+        return Constant(type, constants[name.text], is_literal=True)
+    candidates = find_members(type, name.text, is_static)
+    if candidates and candidates[0].member.form is not Form.METHOD:
+        return _read_property(candidates[0], [target] if isinstance(target, Scalar) else [], node.span)
+    if candidates or (not is_static and find_extensions(type, name.text)):
+        raise MethodNamed(node)
+    raise unknown_member(type, name, is_static)
+
+
+def _read_property(candidate: Candidate, receiver: list[Scalar], span: Span) -> Scalar:
+    member, types = candidate.member, candidate.owner_types
+    arguments = [convert(each, member.owner.substitute(types), span) for each in receiver]
+    value = call(member, *arguments, span=span, type_arguments=tuple(types[name] for name in type_variables(member)))
+    return replace(value, is_literal=True) if member.form is Form.CONSTANT and isinstance(value, Constant) else value
+
+
+def _unknown(name: ast.Identifier, scope: Scope, is_target: bool) -> Exception:
+    if scope.explain_unknown:
+        scope.explain_unknown(name)
+    if f"@{name.text}" in scope.script.variables and not (scope.row and closest(name.text, _names(scope.row, None))):
+        return fault(Code.UNKNOWN_NAME, f"there is no name `{name.text}`", name.span, help=f"write `@{name.text}`")
+    if scope.row and not is_target:
+        return _unknown_column(name, None, scope.row)
+    error = unknown_name(name, None, scope.script, "column, alias or type" if scope.row else "name")
+    if scope.row and isinstance(error, ScriptError) and name.text not in library.declared_types():
+        aliases = [each.qualifier for each in scope.row.all_columns() if each.qualifier]
+        if guess := closest(name.text, [*_names(scope.row, None), *aliases]):
+            return ScriptError([replace(error.diagnostics[0], help=f"did you mean `{guess}`?")])
+    return error
+
+
+def _names(row: Row, qualifier: str | None) -> list[str]:
+    return [each.name for each in row.all_columns() if qualifier in (None, each.qualifier)]
+
+
+def _unknown_column(name: ast.Identifier, qualifier: str | None, row: Row) -> Exception:
+    qualifiers = {each.qualifier for each in row.columns}
+    owner = qualifier or (next(iter(qualifiers)) if len(qualifiers) == 1 else None)
+    message = f"rowset `{owner}` has no column `{name.text}`" if owner else f"there is no column `{name.text}`"
+    names, notes = _names(row, qualifier), []
+    if guess := closest(name.text, names):
+        is_case = guess.casefold() == name.text.casefold()
+        cure = f"names are case-sensitive; write `{guess}`" if is_case else f"did you mean `{guess}`?"
+        if declared := row.find(guess, qualifier)[0].declared:
+            notes.append(Note(declared, "a column with a similar name is declared here"))
+    else:
+        cure = f"the columns are {', '.join(f'`{each}`' for each in names[:12])}{', ...' * (len(names) > 12)}"
+    return fault(Code.UNKNOWN_COLUMN, message, name.span, label="unknown column", help=cure, notes=notes)

@@ -1,0 +1,53 @@
+"""The three entry points of the binder. Each construct's own module registers its rule here."""
+
+import re
+from functools import singledispatch
+
+from usqlpy.binder.scopes import Scope, Script
+from usqlpy.diagnostics import Code, fault, unsupported
+from usqlpy.plan.relations import Relation
+from usqlpy.plan.scalars import Scalar
+from usqlpy.syntax import ast
+
+DEEPEST_EXPRESSION = 2000
+
+_LEADING_KEYWORDS = re.compile(r"(?:[A-Z]{2,}\b\s*){1,3}")
+
+
+@singledispatch
+def statement_rule(node: ast.Statement, script: Script) -> None:
+    raise _unsupported(node)
+
+
+@singledispatch
+def query_rule(node: ast.Query, script: Script) -> Relation:
+    raise _unsupported(node)
+
+
+@singledispatch
+def expression_rule(node: ast.Expression, scope: Scope) -> Scalar:
+    raise _unsupported(node)
+
+
+def bind_query(node: ast.Query, script: Script) -> Relation:
+    return query_rule(node, script)
+
+
+def bind_expression(node: ast.Expression, scope: Scope) -> Scalar:
+    job = scope.script.job
+    if job.expression_depth >= DEEPEST_EXPRESSION:
+        message = f"this expression is nested more than {DEEPEST_EXPRESSION:,} levels deep"
+        raise fault(Code.SCRIPT_LIMIT, message, node.span, help="split it over several statements, or use IN")
+    job.expression_depth += 1
+    try:
+        return expression_rule(node, scope)
+    finally:
+        job.expression_depth -= 1
+
+
+def _unsupported(node: ast.Node) -> Exception:
+    if isinstance(node, ast.ForJson | ast.Subquery):
+        return unsupported("FOR JSON", node.span)
+    keywords = _LEADING_KEYWORDS.match(node.span.text)
+    name = re.sub(r" IF\b.*", "", " ".join(keywords[0].split())) if keywords else "this construct"
+    return unsupported(name, node.span)

@@ -1,0 +1,63 @@
+"""Paths, and the FILE functions that look at files while a script is compiled."""
+
+from typing import TypeGuard
+
+from usqlpy.binder.csharp.conversions import convert
+from usqlpy.binder.dispatch import bind_expression
+from usqlpy.binder.scopes import Scope
+from usqlpy.binder.variables import constant_value
+from usqlpy.diagnostics import Code, fault, located, unsupported
+from usqlpy.plan.relations import Origin, PathText
+from usqlpy.plan.scalars import Constant, Scalar
+from usqlpy.plan.types import BOOL, DATETIME, LONG, STRING
+from usqlpy.runtime.values import from_units
+from usqlpy.storage import PathPattern, parse_pattern
+from usqlpy.syntax import ast
+
+FILE_PROPERTIES = {
+    Origin.URI: STRING,
+    Origin.LENGTH: LONG.nullable,
+    Origin.CREATED: DATETIME.nullable,
+    Origin.MODIFIED: DATETIME.nullable,
+}
+
+
+def constant_text(node: ast.Expression, scope: Scope, what: str) -> str:
+    text = constant_value(convert(bind_expression(node, scope), STRING, node.span, what), node.span, what)
+    if text is None:
+        raise fault(Code.BAD_ARGUMENT, f"{what} cannot be null", node.span)
+    return from_units(text)
+
+
+def bind_path(node: ast.Expression, scope: Scope, *, for_output: bool) -> tuple[PathText, PathPattern]:
+    text = constant_text(node, scope, "a path")
+    with located(node.span):
+        pattern = parse_pattern(text, for_output=for_output)
+    # A path that needs a mount does not stop the rest of the script from being checked.
+    with scope.script.job.recovering(counts=False), located(node.span):
+        scope.script.job.store.check_path(text, for_output=for_output)
+    return PathText(text, node.span), pattern
+
+
+def is_file_function(node: ast.Expression) -> TypeGuard[ast.MemberAccess]:
+    if not (isinstance(node, ast.MemberAccess) and isinstance(node.target, ast.Name)):
+        return False
+    return node.target.span.text in ("FILE", "PARTITION")
+
+
+def file_function(node: ast.Invocation, scope: Scope) -> Scalar:
+    assert isinstance(node.target, ast.MemberAccess)
+    name = node.target.member.text
+    if node.target.target.span.text == "PARTITION":
+        raise unsupported("PARTITION.EXISTS", node.span)
+    if name not in ("EXISTS", "LENGTH", "CREATED", "MODIFIED") or len(node.arguments) != 1:
+        cure = "here there are FILE.EXISTS, FILE.LENGTH, FILE.CREATED and FILE.MODIFIED, each of one path"
+        raise fault(Code.NO_OVERLOAD, f"`FILE.{name}` cannot be called like this", node.span, help=cure)
+    path = constant_text(node.arguments[0].value, scope, "a path")
+    with located(node.span):
+        file = scope.script.job.store.stat(path)
+        if name == "EXISTS":
+            return Constant(BOOL, file is not None)
+        return Constant(
+            FILE_PROPERTIES[Origin[name]], file and getattr(file, "size" if name == "LENGTH" else name.lower())
+        )

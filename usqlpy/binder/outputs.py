@@ -1,0 +1,77 @@
+"""OUTPUT."""
+
+from usqlpy.binder.dispatch import bind_query, statement_rule
+from usqlpy.binder.files import bind_path
+from usqlpy.binder.queries.building import names_of, project, references
+from usqlpy.binder.queries.operators import bind_operator
+from usqlpy.binder.queries.ordering import order_rowset
+from usqlpy.binder.scopes import Scope, Script
+from usqlpy.diagnostics import Code, Note, closest, fault, located, unsupported
+from usqlpy.dotnet import library
+from usqlpy.dotnet.calls import call
+from usqlpy.formats import Outputter
+from usqlpy.plan.actions import Output
+from usqlpy.plan.relations import PathText, Relation
+from usqlpy.plan.scalars import Constant, Scalar
+from usqlpy.plan.types import BYTES, DATETIME, INT, Schema, is_comparable
+from usqlpy.storage import PathPattern
+from usqlpy.syntax import ast
+
+_DATE_PARTS = {"Year": 2000, "Month": 1, "Day": 1, "Hour": 0, "Minute": 0, "Second": 0}
+"""Each with a value that goes with any value of the others."""
+
+
+@statement_rule.register
+def _(node: ast.Output, script: Script) -> None:
+    if node.expiration:
+        raise unsupported("EXPIRATION", node.expiration.span)
+    job, scope = script.job, Scope(script)
+    with job.all_or_nothing():
+        with job.recovering():
+            source = bind_query(node.query, script)
+            source = order_rowset(source, node.ordering, script) if node.ordering else source
+        with job.recovering():
+            path, pattern = bind_path(node.path, scope, for_output=True)
+        with job.recovering():
+            outputter = bind_operator(node.outputter, "IOutputter", scope)
+    assert isinstance(outputter, Outputter)
+
+    partition = tuple(_partition_column(name, pattern, source.schema, path) for name in pattern.columns)
+    source = _by_date_parts(source, pattern, path)
+    written = [column for index, column in enumerate(source.schema) if index not in partition]
+    if not written:
+        raise fault(Code.BAD_PATH, "every column is in the path, so there is nothing left to write", path.span)
+    with located(node.outputter.span):
+        outputter.check(written)
+    if earlier := next((each for each in job.outputs if each.path.text == path.text), None):
+        notes = [Note(earlier.path.span, "first written here")]
+        raise fault(Code.BAD_PATH, f"two outputs are written to {path.text}", path.span, notes=notes)
+    job.outputs.append(Output(source, path, partition, outputter, node.span))
+
+
+def _by_date_parts(source: Relation, pattern: PathPattern, path: PathText) -> Relation:
+    """`source` with each date in the path cut down to the parts that the path has, since those decide its file."""
+    constructor = library.overload("DateTime", "new", *[INT] * len(_DATE_PARTS))
+    assert constructor
+    values: list[Scalar] = list(references(source))
+    for index, column in enumerate(source.schema):
+        if used := {hole.part.field for hole in pattern.holes if hole.column == column.name and hole.part}:
+            parts = [
+                call(library.members_of("DateTime")[name][0], values[index], span=path.span, lifted=True)
+                if field in used
+                else Constant(INT, default)
+                for field, (name, default) in enumerate(_DATE_PARTS.items())
+            ]
+            values[index] = call(constructor, *parts, span=path.span, lifted=True)
+    return project(source, names_of(source), values)
+
+
+def _partition_column(name: str, pattern: PathPattern, schema: Schema, path: PathText) -> int:
+    names = [column.name for column in schema]
+    if name not in names:
+        cure = f"did you mean `{guess}`?" if (guess := closest(name, names)) else ""
+        raise fault(Code.UNKNOWN_COLUMN, f"the path names `{name}`, which is no column", path.span, help=cure)
+    type = schema[names.index(name)].type
+    if not is_comparable(type) or type == BYTES or (name in pattern.date_columns and type.plain != DATETIME):
+        raise fault(Code.BAD_PATH, f"column `{name}` is of type `{type}`, which cannot fill this pattern", path.span)
+    return names.index(name)

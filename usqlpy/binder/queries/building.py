@@ -1,0 +1,77 @@
+"""Small steps from which queries are built, and the checks on their columns."""
+
+from collections.abc import Iterable, Sequence
+
+from usqlpy.binder.csharp.conversions import common_type
+from usqlpy.binder.csharp.type_names import column_cure
+from usqlpy.binder.scopes import Row, Script, Visible
+from usqlpy.diagnostics import Code, Note, Span, fault
+from usqlpy.plan.relations import Aggregate, Project, Relation
+from usqlpy.plan.scalars import ColumnRef, Constant, Scalar
+from usqlpy.plan.types import NULL, Type, is_column_type, is_comparable
+from usqlpy.syntax import ast
+
+
+def references(relation: Relation) -> list[ColumnRef]:
+    return [ColumnRef(column.type, index) for index, column in enumerate(relation.schema)]
+
+
+def names_of(relation: Relation) -> list[str]:
+    return [column.name for column in relation.schema]
+
+
+def row_of(relation: Relation, qualifier: str | None, script: Script) -> Row:
+    spans = script.job.column_spans.get(relation) or [None] * len(relation.schema)
+    columns = zip(names_of(relation), references(relation), spans, strict=True)
+    return Row(tuple(Visible(qualifier, name, value, span) for name, value, span in columns))
+
+
+def project(source: Relation, names: Sequence[str], values: Sequence[Scalar]) -> Relation:
+    if list(names) == names_of(source) and list(values) == references(source):
+        return source
+    return Project(source, tuple(names), tuple(values))
+
+
+def extend(source: Relation, values: Sequence[Scalar]) -> tuple[Relation, list[int]]:
+    """`source` with a column for each of `values` that is not one already, and the positions of them all."""
+    columns: dict[Scalar, int] = {each: each.index for each in references(source)}
+    positions = [columns.setdefault(value, len(columns)) for value in values]
+    names = names_of(source) + [""] * (len(columns) - len(source.schema))
+    return project(source, names, list(columns)), positions
+
+
+def distinct(source: Relation) -> Relation:
+    return Aggregate(source, tuple(range(len(source.schema))), ())
+
+
+def widest_type(values: Sequence[Scalar]) -> Type | None:
+    """The type of a column that holds all of `values`. It can be null if any of them can."""
+    type = common_type(values)
+    if type is None and any(value.type.admits_null for value in values):
+        type = common_type([Constant(value.type.nullable, None) for value in values])
+    return type
+
+
+def require_column_type(type: Type, span: Span, name: str) -> None:
+    if not is_column_type(type):
+        problem = (
+            "is just null, which has no type" if type == NULL else f"is of type `{type}`, which no column can hold"
+        )
+        raise fault(Code.BAD_COLUMN_TYPE, f"`{name}` {problem}", span, help=column_cure(type))
+
+
+def require_comparable(type: Type, span: Span, purpose: str, name: str = "this") -> None:
+    if not is_comparable(type):
+        cure = "EXPLODE it, or make a string of it with `String.Join`" if is_column_type(type) else column_cure(type)
+        message = f"{name} is of type `{type}`, which cannot be compared for {purpose}"
+        raise fault(Code.BAD_COLUMN_TYPE, message, span, help=cure)
+
+
+def require_unique(names: Iterable[ast.Identifier]) -> None:
+    seen: dict[str, Span] = {}
+    for name in names:
+        if name.text in seen:
+            notes = [Note(seen[name.text], "the first one")] * (seen[name.text] != name.span)
+            cure = "give one of them another name with AS"
+            raise fault(Code.DUPLICATE_NAME, f"two columns are called `{name.text}`", name.span, help=cure, notes=notes)
+        seen[name.text] = name.span

@@ -1,0 +1,89 @@
+"""EXTRACT."""
+
+from usqlpy.binder.csharp.type_names import resolve_column_type
+from usqlpy.binder.dispatch import query_rule
+from usqlpy.binder.files import FILE_PROPERTIES, bind_path, is_file_function
+from usqlpy.binder.queries.building import require_unique
+from usqlpy.binder.queries.operators import bind_operator
+from usqlpy.binder.scopes import Scope, Script
+from usqlpy.diagnostics import Code, closest, fault, located, unsupported
+from usqlpy.formats import Extractor
+from usqlpy.plan.relations import Extract, Origin, PathText, Relation
+from usqlpy.plan.types import BYTES, DATETIME, Column, is_comparable
+from usqlpy.storage import PathPattern
+from usqlpy.syntax import ast
+
+
+@query_rule.register
+def _(node: ast.Extract, script: Script) -> Relation:
+    if node.operator.sorted_by:
+        raise unsupported("SORTED BY", node.operator.sorted_by[0].span)
+    job, scope = script.job, Scope(script)
+    declared: list[tuple[ast.Identifier, Column, Origin]] = []
+    paths: list[tuple[PathText, PathPattern]] = []
+    with job.all_or_nothing():
+        for each in node.columns:
+            with job.recovering():
+                declared += _columns(each, script)
+        for path in node.paths:
+            with job.recovering():
+                paths.append(bind_path(path, scope, for_output=False))
+        with job.recovering():
+            extractor = bind_operator(node.operator.instance, "IExtractor", scope)
+    assert isinstance(extractor, Extractor)
+    require_unique(name for name, _, _ in declared)
+
+    virtual = set(paths[0][1].columns)
+    for text, pattern in paths:
+        _check_pattern(text, pattern, [column for _, column, origin in declared if origin is Origin.FIELD])
+        if set(pattern.columns) != virtual:
+            raise fault(Code.BAD_PATH, "every path of an EXTRACT must name the same virtual columns", text.span)
+    columns = tuple(column for _, column, _ in declared)
+    origins = tuple(Origin.PATTERN if column.name in virtual else origin for _, column, origin in declared)
+    fields = [column for column, origin in zip(columns, origins, strict=True) if origin is Origin.FIELD]
+    if not fields:
+        raise fault(Code.COLUMN_MISMATCH, "at least one column must come from inside the files", node.span)
+    with located(node.operator.instance.span):
+        extractor.check(fields)
+    relation = Extract(columns, origins, tuple(text for text, _ in paths), extractor, node.operator.instance.span)
+    job.column_spans[relation] = [name.span for name, _, _ in declared]
+    return relation
+
+
+def _columns(
+    node: ast.ColumnDefinition | ast.ComputedColumn | ast.TypeColumns, script: Script
+) -> list[tuple[ast.Identifier, Column, Origin]]:
+    if isinstance(node, ast.TypeColumns):
+        raise unsupported("table types", node.span)
+    if isinstance(node, ast.ColumnDefinition):
+        if node.type is None:
+            raise fault(
+                Code.SYNTAX, "a column of an EXTRACT needs a type", node.span, help=f"write `{node.span.text} string`"
+            )
+        return [(node.name, Column(node.name.text, resolve_column_type(node.type, script)), Origin.FIELD)]
+    if (
+        isinstance(node.value, ast.Invocation)
+        and is_file_function(method := node.value.target)
+        and not node.value.arguments
+    ):
+        for origin, type in FILE_PROPERTIES.items():
+            if origin.name == method.member.text:
+                return [(node.name, Column(node.name.text, type), origin)]
+    cure = "compute anything else in a SELECT"
+    message = "EXTRACT computes only FILE.URI(), FILE.LENGTH(), FILE.CREATED() and FILE.MODIFIED()"
+    raise fault(Code.MISPLACED, message, node.value.span, help=cure)
+
+
+def _check_pattern(path: PathText, pattern: PathPattern, columns: list[Column]) -> None:
+    types = {column.name: column.type for column in columns}
+    for name in pattern.columns:
+        if name not in types:
+            guess = closest(name, types)
+            cure = f"did you mean `{guess}`?" if guess else f"add `{name} string` to the columns, or write `{{*}}`"
+            raise fault(Code.UNKNOWN_COLUMN, f"the path names `{name}`, which is no column", path.span, help=cure)
+        type = types[name]
+        if (name in pattern.date_columns) != (type.plain == DATETIME):
+            cure = f"date parts, as in `{{{name}:yyyy}}`, go with a column of type DateTime"
+            raise fault(Code.BAD_PATH, f"this pattern cannot fill `{name}`, of type `{type}`", path.span, help=cure)
+        if not is_comparable(type) or type == BYTES:
+            raise fault(Code.BAD_PATH, f"a path cannot fill `{name}`, of type `{type}`", path.span)

@@ -1,0 +1,146 @@
+"""SELECT, with WHERE, GROUP BY, HAVING, DISTINCT and the ORDER BY that follows it."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+from usqlpy.binder.csharp.creation import implied_name
+from usqlpy.binder.csharp.operators import bind_condition
+from usqlpy.binder.dispatch import bind_expression, bind_query, query_rule
+from usqlpy.binder.queries import building
+from usqlpy.binder.queries.functions import bind_function
+from usqlpy.binder.queries.measures import Measures, regroup
+from usqlpy.binder.queries.ordering import bind_keys, order_rowset, sort
+from usqlpy.binder.queries.sources import bind_source
+from usqlpy.binder.scopes import Row, Scope, Script, Visible
+from usqlpy.diagnostics import Code, closest, fault
+from usqlpy.plan.relations import Filter, Project, Relation
+from usqlpy.plan.scalars import TRUE, Scalar
+from usqlpy.syntax import ast
+
+
+@dataclass(frozen=True)
+class _Item:
+    name: ast.Identifier
+    value: Scalar
+
+
+@query_rule.register
+def _(node: ast.Select, script: Script) -> Relation:
+    return _select(node, None, script)
+
+
+@query_rule.register
+def _(node: ast.Ordered, script: Script) -> Relation:
+    ordering = node.ordering
+    if not (ordering.offset or ordering.fetch):
+        cure = "add `FETCH n ROWS`; to sort a file, move the ORDER BY to its OUTPUT"
+        raise fault(Code.MISPLACED, "a rowset has no order, so ORDER BY here needs FETCH", ordering.span, help=cure)
+    if isinstance(node.source, ast.Select):
+        return _select(node.source, ordering, script)
+    return order_rowset(bind_query(node.source, script), ordering, script)
+
+
+def _select(node: ast.Select, ordering: ast.Ordering | None, script: Script) -> Relation:
+    job, source, measures = script.job, bind_source(node.source, script), Measures()
+    row = source.row
+    per_row = Scope(script, row, explain_unknown=partial(_explain_alias, node))
+    per_result = replace(per_row, measure=partial(bind_function, measures))
+    items: list[_Item] = []
+    keys: list[Scalar] = []
+    with job.all_or_nothing():
+        for each in node.items:
+            with job.recovering():
+                items += _items(each, per_result)
+        with job.recovering():
+            where = bind_condition(node.where, per_row) if node.where else TRUE
+        for key in node.group_by:
+            with job.recovering():
+                keys.append(bind_expression(key, per_row))
+                building.require_comparable(keys[-1].type, key.span, "GROUP BY")
+    building.require_unique(item.name for item in items)
+
+    aliases = tuple(Visible(None, item.name.text, item.value) for item in items)
+    having = (
+        bind_condition(node.having, replace(per_result, row=replace(row, outer=Row(aliases)))) if node.having else TRUE
+    )
+    sort_keys = bind_keys(ordering.keys, replace(per_result, row=Row(aliases, row, row.uses))) if ordering else []
+
+    relation = source.relation if where == TRUE else Filter(source.relation, where)
+    values = [*(item.value for item in items), *sort_keys]
+    windows = [request for request in measures.requests if request.over]
+    if keys or node.having or len(windows) < len(measures.requests):
+        if windows:
+            cure = "group in one statement, and use OVER in the next"
+            raise fault(Code.MISPLACED, "OVER cannot be used in a query that groups", windows[0].span, help=cure)
+        relation, (having, *values) = measures.group(relation, keys, [having, *values], partial(_ungrouped, node, row))
+        relation = relation if having == TRUE else Filter(relation, having)
+    elif windows:
+        relation, values = measures.window(relation, values)
+
+    relation = _finish(node, items, relation, values, ordering, script)
+    job.column_spans[relation] = [item.name.span for item in items]
+    return relation
+
+
+def _finish(
+    node: ast.Select,
+    items: list[_Item],
+    source: Relation,
+    values: list[Scalar],
+    ordering: ast.Ordering | None,
+    script: Script,
+) -> Relation:
+    """The columns of `values` that are `items`, sorted by the rest."""
+    names, count = [item.name.text for item in items], len(items)
+    if node.distinct:
+        for item in items:
+            building.require_comparable(item.value.type, item.name.span, "DISTINCT", f"`{item.name.text}`")
+    if ordering is None or node.distinct:
+        result: Relation = Project(source, tuple(names), tuple(values[:count]))
+        result = building.distinct(result) if node.distinct else result
+        if ordering is None:
+            return result
+        error = fault(Code.NOT_GROUPED, "after SELECT DISTINCT, ORDER BY can use only what is selected", ordering.span)
+        return sort(result, [regroup(key, values[:count], lambda _: error) for key in values[count:]], ordering, script)
+    extended, positions = building.extend(source, values)
+    columns = [building.references(extended)[position] for position in positions]
+    return Project(sort(extended, columns[count:], ordering, script), tuple(names), tuple(columns[:count]))
+
+
+def _items(node: ast.SelectItem | ast.Star, scope: Scope) -> list[_Item]:
+    assert scope.row
+    if isinstance(node, ast.Star):
+        qualifier = node.qualifier.text if node.qualifier else None
+        columns = [each for each in scope.row.columns if qualifier in (None, each.qualifier)]
+        if not columns:
+            guess = closest(qualifier or "", filter(None, (each.qualifier for each in scope.row.columns)))
+            cure = f"did you mean `{guess}`?" if guess else ""
+            raise fault(Code.UNKNOWN_NAME, f"there is no rowset `{qualifier}` in FROM", node.span, help=cure)
+        items = [_Item(ast.Identifier(each.name, span=node.span), each.value) for each in columns]
+        scope.row.uses.update({item.value: item.name for item in items})
+        return items
+    value = bind_expression(node.value, scope)
+    name = node.alias or implied_name(node.value)
+    if name is None:
+        raise fault(Code.MISSING_ALIAS, "this column needs a name", node.span, help="add `AS name` after it")
+    building.require_column_type(value.type, node.value.span, name.text)
+    return [_Item(name, value)]
+
+
+def _explain_alias(node: ast.Select, name: ast.Identifier) -> None:
+    for item in node.items:
+        if isinstance(item, ast.SelectItem) and item.alias and item.alias.text == name.text:
+            if item.span.start <= name.span.start < item.span.end:
+                return
+            message = f"`{name.text}` is an alias of this SELECT, which only its HAVING and ORDER BY can see"
+            cure = "repeat the expression, or use the column in a later statement"
+            raise fault(Code.UNKNOWN_COLUMN, message, name.span, label="not known yet", help=cure)
+
+
+def _ungrouped(node: ast.Select, row: Row, column: Scalar) -> Exception:
+    name = row.uses.get(column)
+    text = name.text if name else "a column"
+    cure = f"add it to GROUP BY, or aggregate it, as in `ANY_VALUE({text})`"
+    return fault(
+        Code.NOT_GROUPED, f"`{text}` is neither grouped nor aggregated", name.span if name else node.span, help=cure
+    )

@@ -1,0 +1,206 @@
+"""What follows FROM: named rowsets, VALUES and joins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import singledispatch
+
+from usqlpy.binder.csharp.conversions import convert
+from usqlpy.binder.dispatch import bind_expression, bind_query, query_rule
+from usqlpy.binder.queries.building import (
+    extend,
+    project,
+    references,
+    require_column_type,
+    require_comparable,
+    require_unique,
+    row_of,
+    widest_type,
+)
+from usqlpy.binder.scopes import Row, Scope, Script, Visible
+from usqlpy.binder.variables import rowset_variable
+from usqlpy.diagnostics import Code, Span, fault, unsupported
+from usqlpy.plan.relations import Join, JoinKind, Relation, Values
+from usqlpy.plan.scalars import ColumnRef, Scalar
+from usqlpy.plan.types import Column
+from usqlpy.syntax import ast
+
+
+@dataclass(frozen=True)
+class Source:
+    """A relation, and how expressions name its columns, of which it may have further, hidden ones."""
+
+    relation: Relation
+    row: Row
+
+    def visible(self) -> Relation:
+        columns = self.row.columns
+        return project(self.relation, [each.name for each in columns], [each.value for each in columns])
+
+
+def index_of(visible: Visible) -> int:
+    assert isinstance(visible.value, ColumnRef)
+    return visible.value.index
+
+
+@singledispatch
+def bind_source(node: ast.Query, script: Script) -> Source:
+    bind_query(node, script)
+    raise fault(Code.MISSING_ALIAS, "a query in FROM needs an alias", node.span, help="add `AS t` after it")
+
+
+@query_rule.register
+def _(node: ast.NamedRowset, script: Script) -> Relation:
+    if isinstance(node.name, ast.Variable):
+        return rowset_variable(node.name, script)
+    if f"@{node.span.text}" in script.variables:
+        raise fault(
+            Code.UNKNOWN_NAME, f"there is no table `{node.span.text}`", node.span, help=f"write `@{node.span.text}`"
+        )
+    raise unsupported(f"tables and views such as `{node.span.text}`", node.span)
+
+
+@query_rule.register
+def _(node: ast.FunctionCall, script: Script) -> Relation:
+    raise unsupported("table-valued functions", node.span)
+
+
+@bind_source.register
+def _(node: ast.NamedRowset, script: Script) -> Source:
+    relation = bind_query(node, script)
+    name = node.name.identifier if isinstance(node.name, ast.Variable) else node.name.name
+    return Source(relation, row_of(relation, name.text, script))
+
+
+@bind_source.register(ast.ExternalRowset)
+@bind_source.register(ast.Pivot)
+@bind_source.register(ast.Unpivot)
+def _(node: ast.Query, script: Script) -> Source:
+    relation = bind_query(node, script)
+    return Source(relation, row_of(relation, None, script))
+
+
+@bind_source.register
+def _(node: ast.Aliased, script: Script) -> Source:
+    relation = bind_query(node, script)
+    return Source(relation, row_of(relation, node.alias.text, script))
+
+
+@query_rule.register
+def _(node: ast.Aliased, script: Script) -> Relation:
+    if node.columns is None:
+        if isinstance(node.source, ast.Values):
+            raise fault(Code.MISSING_ALIAS, "VALUES needs names for its columns", node.span, help="write `AS t(a, b)`")
+        return bind_query(node.source, script)
+    names = [each.name for each in node.columns]
+    require_unique(names)
+    if isinstance(node.source, ast.Values):
+        rows = bind_rows(node.source, names, Scope(script))
+        columns = tuple(Column(name.text, value.type) for name, value in zip(names, rows[0], strict=True))
+        relation: Relation = Values(columns, tuple(map(tuple, rows)))
+    else:
+        source = bind_query(node.source, script)
+        require_count(len(source.schema), names, node.span)
+        relation = project(source, [name.text for name in names], references(source))
+    script.job.column_spans[relation] = [name.span for name in names]
+    return relation
+
+
+@query_rule.register
+def _(node: ast.Values, script: Script) -> Relation:
+    raise fault(Code.MISSING_ALIAS, "VALUES needs an alias", node.span, help="write `(VALUES ...) AS t(a, b)`")
+
+
+def require_count(count: int, names: Sequence[ast.Identifier], span: Span) -> None:
+    if count != len(names):
+        raise fault(Code.COLUMN_MISMATCH, f"there are {count} values here for {len(names)} named columns", span)
+
+
+def bind_rows(node: ast.Values, names: Sequence[ast.Identifier], scope: Scope) -> list[list[Scalar]]:
+    """The rows, with the values of each column converted to one type."""
+    for row in node.rows:
+        require_count(len(row), names, row[0].span.through(row[-1].span))
+    columns = []
+    for name, nodes in zip(names, zip(*node.rows, strict=True), strict=True):
+        values = [bind_expression(each, scope) for each in nodes]
+        type = widest_type(values) or values[0].type
+        require_column_type(type, nodes[0].span, name.text)
+        role = f"this value of `{name.text}`"
+        columns.append([convert(value, type, each.span, role) for value, each in zip(values, nodes, strict=True)])
+    return list(map(list, zip(*columns, strict=True)))
+
+
+@query_rule.register(ast.Join)
+@query_rule.register(ast.Apply)
+def _(node: ast.Query, script: Script) -> Relation:
+    source = bind_source(node, script)
+    require_unique(ast.Identifier(each.name, span=node.span) for each in source.row.columns)
+    return source.visible()
+
+
+@bind_source.register
+def _(node: ast.Join, script: Script) -> Source:
+    job = script.job
+    with job.all_or_nothing():
+        with job.recovering():
+            left = bind_source(node.left, script)
+        with job.recovering():
+            right = bind_source(node.right, script)
+    if twice := {each.qualifier for each in left.row.columns} & {each.qualifier for each in right.row.columns} - {None}:
+        message = f"`{twice.pop()}` is the name of two rowsets here"
+        raise fault(Code.DUPLICATE_NAME, message, node.right.span, help="give each an alias of its own with AS")
+
+    pairs = _equalities(node.condition, left, right, script) if node.condition else []
+    side, _, semi = node.kind.partition(" ")
+    if semi and side == "RIGHT":
+        left, right, pairs = right, left, [(second, first) for first, second in pairs]
+    first, left_keys = extend(left.relation, [pair[0] for pair in pairs])
+    second, right_keys = extend(right.relation, [pair[1] for pair in pairs])
+    kinds = {"CROSS": JoinKind.INNER, "SEMIJOIN": JoinKind.SEMI, "ANTISEMIJOIN": JoinKind.ANTI}
+    join = Join(
+        kinds.get(semi or side) or JoinKind[side], first, second, tuple(zip(left_keys, right_keys, strict=True))
+    )
+    return Source(join, Row(_moved(left.row, join, 0) + (() if semi else _moved(right.row, join, len(first.schema)))))
+
+
+def _moved(row: Row, relation: Relation, offset: int) -> tuple[Visible, ...]:
+    """The columns of `row` as they are seen in `relation`, where they start at `offset`."""
+    columns = references(relation)
+    return tuple(replace(each, value=columns[index_of(each) + offset]) for each in row.columns)
+
+
+def _equalities(condition: ast.Expression, left: Source, right: Source, script: Script) -> list[tuple[Scalar, Scalar]]:
+    """The pairs of keys that ON compares, each over its own side and converted to the type of the other."""
+    both = Join(JoinKind.INNER, left.relation, right.relation, ())
+    width = len(left.relation.schema)
+    row = Row(left.row.columns + _moved(right.row, both, width))
+    pairs = []
+    pending = [condition]
+    while pending:
+        term = pending.pop()
+        if isinstance(term, ast.Binary) and term.operator == "&&":
+            pending += [term.right, term.left]
+            continue
+        if not (isinstance(term, ast.Binary) and term.operator == "=="):
+            raise _bad_condition(term)
+        first, second = sorted((_key(each, row, script) for each in (term.left, term.right)), key=lambda key: key.index)
+        if not first.index < width <= second.index:
+            raise fault(Code.BAD_JOIN, "each `==` in ON must compare a column of each side", term.span)
+        if (type := widest_type([first, second])) is None:
+            message = f"the keys are of types `{first.type}` and `{second.type}`, which cannot be compared"
+            raise fault(Code.TYPE_MISMATCH, message, term.span, help="convert one of them in an earlier SELECT")
+        require_comparable(type, term.span, "a join")
+        second = replace(second, index=second.index - width)
+        pairs.append((convert(first, type, term.span), convert(second, type, term.span)))
+    return pairs
+
+
+def _key(node: ast.Expression, row: Row, script: Script) -> ColumnRef:
+    value = bind_expression(node, Scope(script, row))
+    if not isinstance(value, ColumnRef):
+        raise _bad_condition(node)
+    return value
+
+
+def _bad_condition(node: ast.Expression) -> Exception:
+    cure = "compute the key in an earlier SELECT, or move the condition to WHERE, after a CROSS JOIN if need be"
+    return fault(Code.BAD_JOIN, "ON takes only `column == column`, joined by AND", node.span, help=cure)

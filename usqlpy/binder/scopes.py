@@ -1,0 +1,165 @@
+"""What is known at each point of a script: the job, the variables, and the columns and locals of an expression."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from uuid import UUID, uuid4
+
+from usqlpy.diagnostics import Diagnostic, Span, UsqlError
+from usqlpy.plan.actions import Output
+from usqlpy.plan.relations import Relation
+from usqlpy.plan.scalars import Local, Scalar
+from usqlpy.plan.types import Type
+from usqlpy.storage import Store
+from usqlpy.syntax import ast
+
+DEFAULT_NAMESPACES = (
+    "System",
+    "System.Collections.Generic",
+    "System.Data",
+    "System.Linq",
+    "System.Text",
+    "System.Text.RegularExpressions",
+    "Microsoft.Analytics.Defaults",
+    "Microsoft.Analytics.Interfaces",
+    "Microsoft.Analytics.Types.Sql",
+)
+
+
+class AlreadyReported(Exception):
+    """Binding cannot go on, for a reason that the user has been given."""
+
+
+@dataclass
+class Job:
+    """What is supplied from outside the script, and what binding has found so far."""
+
+    store: Store
+    name: str
+    parameters: Mapping[str, str] = field(default_factory=dict)
+    has_code_behind: bool = False
+    lacks_assembly: bool = False
+    outputs: list[Output] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    rowsets: list[Rowset] = field(default_factory=list)
+    column_spans: dict[Relation, Sequence[Span | None]] = field(default_factory=dict)
+    """Where the script named the columns of a relation, for messages."""
+    expression_depth: int = 0
+    failures: int = 0
+    id: UUID = field(default_factory=uuid4)
+
+    @contextmanager
+    def recovering(self, counts: bool = True) -> Iterator[None]:
+        """Note an error and carry on, so that the next independent one is found too.
+
+        An error that `counts` also fails whatever `all_or_nothing` it is in.
+        """
+        try:
+            yield
+        except UsqlError as error:
+            self.diagnostics.extend(each for each in error.diagnostics if each not in self.diagnostics)
+            self.failures += counts
+        except AlreadyReported:
+            self.failures += 1
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """Fail at the end if anything inside was recovered from."""
+        before = self.failures
+        yield
+        if self.failures > before:
+            raise AlreadyReported
+
+
+@dataclass(eq=False)
+class Rowset:
+    """One assignment to a rowset variable."""
+
+    name: ast.Identifier
+    relation: Relation
+    is_used: bool = False
+
+
+@dataclass(frozen=True)
+class ScalarVariable:
+    name: ast.Identifier
+    value: Scalar
+
+
+@dataclass(frozen=True)
+class FailedVariable:
+    """A variable whose statement had an error."""
+
+    name: ast.Identifier
+
+
+Variable = Rowset | ScalarVariable | FailedVariable
+
+
+@dataclass(frozen=True)
+class Namespace:
+    name: str
+
+
+@dataclass
+class Script:
+    """The names that the statements so far have introduced."""
+
+    job: Job
+    variables: dict[str, Variable] = field(default_factory=dict)
+    namespaces: list[str] = field(default_factory=lambda: list(DEFAULT_NAMESPACES))
+    aliases: dict[str, Namespace | Type] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Visible:
+    """A column as an expression can name it. `declared` is where the script gave it that name."""
+
+    qualifier: str | None
+    name: str
+    value: Scalar
+    declared: Span | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    """The columns that an expression can see. Those of `outer` are found only if these have no such name."""
+
+    columns: tuple[Visible, ...] = ()
+    outer: Row | None = None
+    uses: dict[Scalar, ast.Identifier] = field(default_factory=dict)
+    """Where each column was last named, for messages."""
+
+    def all_columns(self) -> tuple[Visible, ...]:
+        return self.columns + (self.outer.all_columns() if self.outer else ())
+
+    def find(self, name: str, qualifier: str | None = None) -> list[Visible]:
+        found = [each for each in self.columns if each.name == name and qualifier in (None, each.qualifier)]
+        return found or (self.outer.find(name, qualifier) if self.outer else [])
+
+    def has_qualifier(self, qualifier: str) -> bool:
+        return any(column.qualifier == qualifier for column in self.all_columns())
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What one expression can refer to."""
+
+    script: Script
+    row: Row | None = None
+    locals: Mapping[str, Local] = field(default_factory=dict)
+    assignable: frozenset[Local] = frozenset()
+    local_prefix: str = ""
+    """Keeps the locals of a function variable apart from those of the expression into which it is inlined."""
+    is_checked: bool | None = None
+    conditional_target: Scalar | None = None
+    measure: Callable[[ast.BuiltinCall, Scope], Scalar] | None = None
+    """Binds an aggregate or window function, where one is allowed."""
+    explain_unknown: Callable[[ast.Identifier], None] | None = None
+    """May raise a better error for a name that is not found."""
+
+    def new_local(self, type: Type, position: int = 0) -> Local:
+        # Named by depth, so that GROUP BY matches an expression whatever its lambda's parameter is called.
+        return Local(type, f"{self.local_prefix}{len(self.locals) + position}")

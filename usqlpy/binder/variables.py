@@ -1,0 +1,121 @@
+"""Variables, and the values that must be known before a job runs."""
+
+from typing import Any, TypeVar
+
+from usqlpy.binder.scopes import AlreadyReported, FailedVariable, Job, Rowset, ScalarVariable, Script, Variable
+from usqlpy.diagnostics import Code, Note, Span, closest, fault, located, shown, unsupported
+from usqlpy.dotnet import library
+from usqlpy.plan.relations import Relation
+from usqlpy.plan.scalars import Constant, Scalar, free_variables
+from usqlpy.plan.types import DATETIME, GUID, INT, STRING, Type
+from usqlpy.runtime.evaluate import evaluate
+from usqlpy.runtime.exceptions import DotNetError
+from usqlpy.runtime.values import to_units
+from usqlpy.syntax import ast
+
+_Kind = TypeVar("_Kind", bound=Variable)
+
+
+def constant_value(value: Scalar, span: Span, what: str) -> Any:
+    if free_variables(value):
+        raise fault(Code.NOT_CONSTANT, f"{what} must be known before the job runs, so it cannot use a column", span)
+    try:
+        with located(span):
+            return evaluate(value)
+    except DotNetError as error:
+        error.span = error.span or span
+        raise error.as_fault() from None
+
+
+def require_new_name(name: ast.Identifier, script: Script, may_replace: type | None = None) -> None:
+    earlier = script.variables.get(name.text)
+    if earlier is None or isinstance(earlier, FailedVariable) or type(earlier) is may_replace:
+        return
+    notes = [Note(earlier.name.span, "first declared here")]
+    raise fault(Code.DUPLICATE_NAME, f"`{name.text}` is already declared", name.span, notes=notes)
+
+
+def find_variable(node: ast.Variable, script: Script, kind: type[_Kind], what: str) -> _Kind | None:
+    """The variable that `node` names, which must be a `kind` if there is one at all."""
+    if node.package:
+        raise unsupported("packages", node.span)
+    found = script.variables.get(node.identifier.text)
+    if isinstance(found, FailedVariable):
+        raise AlreadyReported
+    if found is None or isinstance(found, kind):
+        return found
+    cure = "put it in FROM, and name one of its columns" if isinstance(found, Rowset) else ""
+    notes = [Note(found.name.span, "declared here")]
+    raise fault(Code.TYPE_MISMATCH, f"`{found.name.text}` is not {what}", node.span, help=cure, notes=notes)
+
+
+def rowset_variable(node: ast.Variable, script: Script) -> Relation:
+    if (found := find_variable(node, script, Rowset, "a rowset")) is None:
+        name = node.identifier.text
+        guess = closest(name, script.variables)
+        cure = f"did you mean `{guess}`?" if guess else f"assign it first, as in `{name} = SELECT ...;`"
+        raise fault(Code.UNKNOWN_VARIABLE, f"there is no rowset `{name}`", node.span, label="unknown rowset", help=cure)
+    found.is_used = True
+    return found.relation
+
+
+def scalar_variable(node: ast.Variable, script: Script) -> Scalar:
+    if found := find_variable(node, script, ScalarVariable, "a single value"):
+        return found.value
+    name = node.identifier.text
+    if name.startswith("@@"):
+        raise fault(Code.UNKNOWN_VARIABLE, f"`{name}` is not a system variable that can be read", node.span)
+    if (supplied := script.job.parameters.get(name[1:])) is not None:
+        return Constant(STRING, to_units(supplied))
+    message, guess = f"`{name}` is not declared", closest(name, script.variables)
+    if guess and _is_slip(name, guess):
+        raise fault(
+            Code.UNKNOWN_VARIABLE, message, node.span, label="unknown variable", help=f"did you mean `{guess}`?"
+        )
+    cure = f"DECLARE it before this line, or supply it with `--param {name[1:]}=VALUE`"
+    raise fault(Code.MISSING_PARAMETER, message, node.span, help=cure)
+
+
+def _is_slip(name: str, guess: str) -> bool:
+    """Near enough to be a typo, where `@inputFile` beside `@outputFile` is more likely a parameter."""
+    return abs(len(name) - len(guess)) <= 1 and len(set(name.casefold()) ^ set(guess.casefold())) <= 2
+
+
+def parameter_value(name: ast.Identifier, text: str, type: Type) -> Scalar:
+    """The text of a `--param` as a value of the type that the script declares."""
+    if type == STRING:
+        return Constant(STRING, to_units(text))
+    if type.admits_null and text in ("", "null"):
+        return Constant(type, None)
+    parse = library.overload(type.plain.name, "Parse", STRING)
+    message = f"the parameter {name.text[1:]}={shown(text)} is not of type `{type}`"
+    if parse is None:
+        raise fault(Code.USAGE, message, name.span, help="only strings and the simple types can be supplied")
+    try:
+        return Constant(type, parse.body(to_units(text)))
+    except DotNetError:
+        raise fault(Code.USAGE, message, name.span) from None
+
+
+def system_property(node: ast.MemberAccess, job: Job) -> Scalar | None:
+    """`@@JobInfo.Name` and its kin. What only the service knew is null."""
+    path: list[str] = []
+    root: ast.Expression = node
+    while isinstance(root, ast.MemberAccess) and len(path) < 2:
+        path.insert(0, root.member.text)
+        root = root.target
+    if not (isinstance(root, ast.Variable) and root.identifier.text.lower() == "@@jobinfo"):
+        return None
+    properties = {
+        "Id": Constant(GUID.nullable, job.id),
+        "Name": Constant(STRING, to_units(job.name)),
+        "Priority": Constant(INT.nullable, None),
+        "Allocation": Constant(INT.nullable, None),
+        "Account.Name": Constant(STRING, "local"),
+        "Submit.Alias": Constant(STRING, "user@local"),
+        "Submit.Date": Constant(DATETIME.nullable, None),
+    }
+    if path[0] not in {name.partition(".")[0] for name in properties}:
+        cure = f"it has {', '.join(properties)}"
+        raise fault(Code.UNKNOWN_MEMBER, f"`@@JobInfo` has no property `{path[0]}`", node.span, help=cure)
+    return properties.get(".".join(path))

@@ -1,0 +1,36 @@
+"""The options that several subcommands take."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from usqlpy.diagnostics import Code, fault
+
+DataRoot = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The folder that a script's paths start from. Default: its own.")
+]
+Params = Annotated[
+    list[str] | None,
+    typer.Option("--param", metavar="NAME=VALUE", help="Set a DECLARE EXTERNAL, or supply an undeclared variable."),
+]
+Mounts = Annotated[
+    list[str] | None, typer.Option("--mount", metavar="PREFIX=TARGET", help="Map a path prefix to a folder or a URL.")
+]
+Config = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The settings. Default: the nearest usqlpy.toml above the script.")
+]
+
+
+def pairs(option: str, items: Sequence[str] | None) -> dict[str, str]:
+    """The values of a repeated NAME=VALUE option. No message repeats a value, which may be a secret."""
+    found: dict[str, str] = {}
+    for item in items or ():
+        name, equals, value = item.partition("=")
+        if not (name and equals):
+            raise fault(Code.USAGE, f"{option} takes a name, then `=`, then a value")
+        if name in found:
+            raise fault(Code.USAGE, f"{option} is given twice for {name}")
+        found[name] = value
+    return found

@@ -1,0 +1,73 @@
+"""`usqlpy run`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from usqlpy import job
+from usqlpy.cli.options import Config, DataRoot, Mounts, Params, pairs
+from usqlpy.cli.terminal import counted, live_progress, show_diagnostics, show_table, show_text
+from usqlpy.syntax import parse, read_source
+
+_MOST_LISTED = 40
+
+
+def command(
+    scripts: Annotated[list[Path], typer.Argument(metavar="SCRIPT...", help="The .usql files, in the order to run.")],
+    data_root: DataRoot = None,
+    param: Params = None,
+    mount: Mounts = None,
+    config: Config = None,
+    engine: Annotated[str, typer.Option(metavar="NAME", help="The engine that does the work.")] = "duckdb",
+) -> None:
+    """Run scripts in turn, stopping at the first that fails. A script's outputs appear together or not at all."""
+    mounts = pairs("--mount", mount)
+    for script, params in zip(scripts, _share_out(pairs("--param", param), scripts), strict=True):
+        with live_progress() as progress:
+            result = job.run(
+                script,
+                data_root=data_root,
+                params=params,
+                mounts=mounts,
+                config=config,
+                engine=engine,
+                progress=progress,
+            )
+        show_diagnostics(result.warnings)
+        _summarise(script, result)
+
+
+def _share_out(params: Mapping[str, str], scripts: Sequence[Path]) -> list[Mapping[str, str]]:
+    """For each script, the parameters that it mentions."""
+    if not params or len(scripts) == 1:
+        return [params] * len(scripts)
+    trees = [parse(read_source(script)) for script in scripts]
+    job.require_used(params, trees)
+    mentioned = map(job.variables_of, trees)
+    return [{name: value for name, value in params.items() if name.removeprefix("@") in names} for names in mentioned]
+
+
+def _summarise(script: Path, result: job.Result) -> None:
+    rows = [
+        (f"{output.rows:,}", _size(output.bytes), f"{output.seconds:.2f} s", _nearby(output.location))
+        for output in result.outputs
+    ]
+    if rows:
+        show_table([("rows", "size", "time", "output"), *rows[:_MOST_LISTED]], numeric=(0, 1, 2))
+    if rest := result.outputs[_MOST_LISTED:]:
+        show_text(f"and {counted(len(rest), 'more file')} with {counted(sum(each.rows for each in rest), 'row')}")
+    show_text(f"{script}: {counted(len(rows), 'output')} in {result.seconds:.2f} s", "green")
+
+
+def _size(count: int) -> str:
+    for unit, factor in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
+        if count >= factor:
+            return f"{count / factor:,.1f} {unit}"
+    return f"{count} B"
+
+
+def _nearby(location: str) -> str:
+    path, here = Path(location), Path.cwd()
+    return str(path.relative_to(here)) if path.is_relative_to(here) else location

@@ -1,0 +1,54 @@
+"""Build calls to members, folding those whose arguments are known."""
+
+from usqlpy.diagnostics import Span
+from usqlpy.dotnet import library
+from usqlpy.plan.members import Member
+from usqlpy.plan.scalars import Call, Collect, Constant, Retype, Scalar
+from usqlpy.plan.types import Type
+from usqlpy.runtime.evaluate import evaluate
+from usqlpy.runtime.exceptions import DotNetError
+
+
+def type_variables(member: Member) -> tuple[str, ...]:
+    """The names that a call's type arguments stand for: the owner's, and then the member's own."""
+    return (*(argument.name for argument in member.owner.arguments if argument.is_open), *member.type_parameters)
+
+
+def call(
+    member: Member, *arguments: Scalar, span: Span, type_arguments: tuple[Type, ...] = (), lifted: bool = False
+) -> Scalar:
+    """`arguments` already have the parameters' types."""
+    returns = member.returns.substitute(dict(zip(type_variables(member), type_arguments, strict=True)))
+    result = Call(returns.nullable if lifted else returns, member, arguments, span, type_arguments, lifted)
+    if not member.is_volatile and all(isinstance(each, Constant) for each in arguments) and _can_share(returns):
+        try:
+            return Constant(result.type, evaluate(result))
+        except DotNetError:
+            # It may lie in a branch that no row takes.
+            return result
+    return (member.expand and member.expand(result)) or result
+
+
+def intrinsic(name: str, *arguments: Scalar, span: Span, types: tuple[Type, ...] = (), lifted: bool = False) -> Scalar:
+    """A call to one of the members that stand for syntax, which scripts cannot name."""
+    (member,) = library.members_of("Intrinsics")[name]
+    return call(member, *arguments, span=span, type_arguments=types, lifted=lifted)
+
+
+def collect(type: Type, items: list[Scalar]) -> Scalar:
+    result = Collect(type, tuple(items))
+    return Constant(type, evaluate(result)) if all(isinstance(item, Constant) for item in items) else result
+
+
+def retype(value: Scalar, type: Type) -> Scalar:
+    if value.type == type:
+        return value
+    if isinstance(value, Constant):
+        return Constant(type, value.value, value.is_literal and not type.is_nullable_value)
+    return Retype(type, value.operand if isinstance(value, Retype) else value)
+
+
+def _can_share(type: Type) -> bool:
+    # A lazy sequence may be endless, and SQL can often make it more cheaply than list it.
+    declaration = library.declared_types().get(type.name)
+    return type.name != "IEnumerable" and not (declaration and declaration.is_mutable)

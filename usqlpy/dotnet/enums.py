@@ -1,0 +1,36 @@
+"""What all enums have in common."""
+
+from usqlpy.dotnet import library
+from usqlpy.dotnet.declare import member, native
+from usqlpy.plan.types import Type
+from usqlpy.runtime.exceptions import bad_format
+from usqlpy.sql.terms import Operand, Term, choose
+
+
+@member("static string Intrinsics.EnumText<T>(T value, string? format)", takes_types=True)
+def enum_text(types: tuple[Type], value: int | None, format: str | None) -> str:
+    declaration = library.declared_types()[types[0].name]
+    style = (format or "G").upper()
+    if style not in ("G", "F", "D", "X"):
+        raise bad_format('an enum takes only the formats "G", "F", "D" and "X"')
+    if value is None:
+        return ""
+    if style in "DX":
+        return str(value) if style == "D" else f"{value & 0xFFFFFFFF:08X}"
+    names = {number: name for name, number in reversed(list(declaration.constants.items()))}
+    if value in names or not (declaration.is_flags or style == "F"):
+        return names.get(value, str(value))
+    parts, rest = [], value
+    for number in sorted(names, reverse=True):
+        if number and rest & number == number:
+            parts.append(names[number])
+            rest -= number
+    return ", ".join(reversed(parts)) if parts and not rest else str(value)
+
+
+@native(enum_text)
+def _(value: Operand, format: Operand) -> Term | None:
+    if not format.is_constant or format.constant:
+        return None
+    constants = library.declared_types()[value.type.plain.name].constants
+    return choose([(value.eq(number), name) for name, number in constants.items()])

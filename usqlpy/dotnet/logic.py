@@ -1,0 +1,52 @@
+"""The operators of bool that evaluate both sides, and the members behind IN and the calling of a Func."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+from usqlpy.dotnet.declare import declare, member, native
+from usqlpy.plan.types import FLOATING
+from usqlpy.sql.representation import is_its_own_key, literal
+from usqlpy.sql.terms import COALESCE, IS_NULL, NOT, Operand, Term, all_of, any_of
+
+declare("bool operator !(bool value)", body=operator.not_, native=NOT)
+declare("bool operator &(bool left, bool right)", body=operator.and_, native=all_of)
+declare("bool operator |(bool left, bool right)", body=operator.or_, native=any_of)
+declare("bool operator ^(bool left, bool right)", body=operator.xor, native=Term.ne)
+
+
+@member("bool? operator &(bool? left, bool? right)")
+def three_valued_and(left: bool | None, right: bool | None) -> bool | None:
+    return False if False in (left, right) else left and right
+
+
+@member("bool? operator |(bool? left, bool? right)")
+def three_valued_or(left: bool | None, right: bool | None) -> bool | None:
+    return True if True in (left, right) else None if None in (left, right) else False
+
+
+@member("static bool Intrinsics.In<T>(T value, T[] items)")
+def is_among(value: Any, items: Sequence[Any]) -> bool:
+    return value == value and value in items
+
+
+@native(is_among)
+def _(value: Operand, items: Operand) -> Term | None:
+    type = value.type.plain
+    if not items.is_constant or not is_its_own_key(type) or type.arguments:
+        return None
+    known = [item for item in items.constant if item is not None and (type not in FLOATING or item == item)]
+    tests = [IS_NULL(value)] if value.may_be_null and None in items.constant else []
+    if known:
+        found = value.is_in(literal(item, type) for item in known)
+        tests.append(COALESCE(found, False) if value.may_be_null else found)
+    return any_of(*tests)
+
+
+for _arity in range(17):
+    _types = [f"T{n}" if n < 10 else f"TArgument{n}" for n in range(_arity)]
+    _parameters = ", ".join(f"{type} arg{n + 1}" for n, type in enumerate(_types))
+    declare(
+        f"TResult Func<{', '.join([*_types, 'TResult'])}>.Invoke({_parameters})",
+        body=lambda function, *arguments: function(*arguments),
+    )

@@ -1,0 +1,61 @@
+"""Nullable<T>."""
+
+from typing import Any
+
+from usqlpy.dotnet.calls import retype
+from usqlpy.dotnet.comparisons import are_equal
+from usqlpy.dotnet.declare import declare, member, native
+from usqlpy.dotnet.objects import box, text_of, writer
+from usqlpy.plan.scalars import Call, Coalesce, Constant, IsNull, Scalar, negation
+from usqlpy.plan.types import BOOL, STRING, Type
+from usqlpy.runtime.exceptions import DotNetError
+from usqlpy.runtime.values import Boxed, default_of
+from usqlpy.sql.terms import COALESCE, Operand, Term
+
+declare(
+    "bool Nullable<T>.HasValue",
+    body=lambda value: value is not None,
+    expand=lambda call: negation(IsNull(BOOL, call.arguments[0])),
+)
+declare("new Nullable<T>(T value)", body=lambda value: value, expand=lambda call: retype(call.arguments[0], call.type))
+declare(
+    "T Nullable<T>.GetValueOrDefault(T defaultValue)",
+    body=lambda value, default: default if value is None else value,
+    native=COALESCE,
+)
+
+
+@member("T Nullable<T>.Value")
+def value_of(value: Any) -> Any:
+    if value is None:
+        cure = "give null a value with `??`, or test `HasValue` first"
+        raise DotNetError("InvalidOperationException", "the nullable value is null", cure)
+    return value
+
+
+@native(value_of)
+def _(value: Operand) -> Term:
+    return value
+
+
+def _or_default(call: Call) -> Scalar:
+    return Coalesce(call.type, call.arguments[0], Constant(call.type, default_of(call.type)))
+
+
+@member("T Nullable<T>.GetValueOrDefault()", takes_types=True, expand=_or_default)
+def value_or_default(types: tuple[Type], value: Any) -> Any:
+    return default_of(types[0]) if value is None else value
+
+
+def _text_or_empty(call: Call) -> Scalar:
+    return Coalesce(STRING, text_of(call.arguments[0], call.span), Constant(STRING, ""))
+
+
+@member("string Nullable<T>.ToString()", takes_types=True, expand=_text_or_empty)
+def to_string(types: tuple[Type], value: Any) -> str:
+    return writer(types[0])(value, None, None)
+
+
+@member("bool Nullable<T>.Equals(object? other)", takes_types=True)
+def equals(types: tuple[Type], value: Any, other: Boxed | None) -> bool:
+    return are_equal(box(types, value), other)

@@ -1,0 +1,1 @@
+"""Arrays, SQL.ARRAY, SQL.MAP, the generic collections, and LINQ over all of them."""

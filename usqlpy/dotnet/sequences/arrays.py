@@ -1,0 +1,104 @@
+"""Arrays and SQL.ARRAY."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+from usqlpy.dotnet.declare import declare, member, native
+from usqlpy.dotnet.sequences.reducing import contains, native_element_at
+from usqlpy.dotnet.sequences.support import Function, Items, equality_key, identity
+from usqlpy.plan.types import BYTES, Type
+from usqlpy.runtime.exceptions import DotNetError, bad_index
+from usqlpy.runtime.values import default_of
+from usqlpy.sql.primitives import lists
+from usqlpy.sql.terms import Operand, Primitive, Term
+
+_byte_count = Primitive("octet_length")
+
+declare(
+    "int T[].Length",
+    "long T[].LongLength",
+    "int SqlArray<T>.Count",
+    body=len,
+    native=lambda items: _byte_count(items) if items.type == BYTES else lists.size(items),
+)
+declare("new SqlArray<T>()", body=list)
+declare(
+    "new SqlArray<T>(IEnumerable<T> items)",
+    "static SqlArray<T> SqlArray.Create<T>(IEnumerable<T> items)",
+    body=list,
+    native=identity,
+)
+declare("bool SqlArray<T>.Contains(T item)", body=contains)
+declare("static IEnumerable<char> Intrinsics.Characters(string text)", body=lambda text: list(map(ord, text)))
+
+
+@member("T T[].this[int index]", "T T[].this[long index]", "T SqlArray<T>.this[int index]")
+def item_at(items: Sequence[Any], index: int) -> Any:
+    if not 0 <= index < len(items):
+        raise bad_index()
+    return items[index]
+
+
+native(item_at)(native_element_at)
+
+
+@member(
+    "static SqlArray<T> SqlArray.Append<T>(SqlArray<T> array, IEnumerable<T> items)",
+    "static SqlArray<T> Intrinsics.FillSqlArray<T>(SqlArray<T> array, SqlArray<T> items)",
+)
+def append(array: Items, items: Items) -> list[Any]:
+    return list(chain(array, items))
+
+
+@native(append)
+def _(array: Operand, items: Operand) -> Term:
+    return items if array.is_constant and not array.constant else lists.joined(array, items)
+
+
+@member("static T[] Intrinsics.NewArray<T>(int length)", takes_types=True)
+def new_array(types: tuple[Type], length: int) -> list[Any]:
+    if length < 0:
+        raise DotNetError("OverflowException", "an array's length cannot be negative")
+    return [default_of(types[0])] * length
+
+
+@member("static int Array.IndexOf<T>(T[] array, T value)", "int SqlArray<T>.IndexOf(T item)")
+def index_of(items: Items, value: Any) -> int:
+    wanted = equality_key(value)
+    return find_index(items, lambda item: equality_key(item) == wanted)
+
+
+@member("static int Array.LastIndexOf<T>(T[] array, T value)")
+def last_index_of(items: Sequence[Any], value: Any) -> int:
+    return -1 if (from_end := index_of(reversed(items), value)) < 0 else len(items) - 1 - from_end
+
+
+@member("static int Array.FindIndex<T>(T[] array, Func<T, bool> match)")
+def find_index(items: Items, matches: Function) -> int:
+    return next((index for index, item in enumerate(items) if matches(item)), -1)
+
+
+@member("static T Array.Find<T>(T[] array, Func<T, bool> match)", takes_types=True)
+def find(types: tuple[Type], items: Items, matches: Function) -> Any:
+    return next(filter(matches, items), default_of(types[0]))
+
+
+@member("static T[] Array.FindAll<T>(T[] array, Func<T, bool> match)")
+def find_all(items: Items, matches: Function) -> list[Any]:
+    return list(filter(matches, items))
+
+
+@member("static bool Array.Exists<T>(T[] array, Func<T, bool> match)")
+def exists(items: Items, matches: Function) -> bool:
+    return any(map(matches, items))
+
+
+@member("static bool Array.TrueForAll<T>(T[] array, Func<T, bool> match)")
+def true_for_all(items: Items, matches: Function) -> bool:
+    return all(map(matches, items))
+
+
+@member("static TOutput[] Array.ConvertAll<T, TOutput>(T[] array, Func<T, TOutput> converter)")
+def convert_all(items: Items, convert: Function) -> list[Any]:
+    return list(map(convert, items))

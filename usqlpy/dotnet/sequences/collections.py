@@ -1,0 +1,159 @@
+"""List, HashSet and Dictionary."""
+
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+from usqlpy.dotnet.declare import declare, declare_class, member
+from usqlpy.dotnet.sequences import arrays
+from usqlpy.dotnet.sequences.reducing import contains, element_at
+from usqlpy.dotnet.sequences.support import SOURCE, Function, Items, equality_by, identity
+from usqlpy.plan.types import Type
+from usqlpy.runtime.exceptions import DotNetError, bad_argument, null_argument, out_of_range
+from usqlpy.runtime.values import Out, default_of
+
+_NAMESPACE = "System.Collections.Generic"
+_DICTIONARY = "Dictionary<TKey, TValue>"
+
+declare_class(f"{_NAMESPACE}.List<T>", "IEnumerable<T>", mutable=True)
+declare_class(f"{_NAMESPACE}.HashSet<T>", "IEnumerable<T>", mutable=True)
+declare_class(f"{_NAMESPACE}.{_DICTIONARY}", "IEnumerable<KeyValuePair<TKey, TValue>>", mutable=True)
+
+
+class Table:
+    """A HashSet's items or a Dictionary's pairs, in the order in which they were added."""
+
+    def __init__(self, comparer: Any = None) -> None:
+        self.key = equality_by(comparer)
+        self.entries: dict[Hashable, Any] = {}
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.entries.values())
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+
+declare("int List<T>.Count", "int HashSet<T>.Count", f"int {_DICTIONARY}.Count", body=len)
+
+declare(
+    "new List<T>()",
+    "new List<T>(IEnumerable<T> collection)",
+    "T[] List<T>.ToArray()",
+    f"static List<T> Enumerable.ToList<T>({SOURCE})",
+    body=list,
+)
+declare("static List<T> Intrinsics.FillList<T>(List<T> list, T[] items)", body=arrays.append)
+declare("T List<T>.this[int index]", body=element_at)
+declare("void List<T>.Add(T item)", body=list.append)
+declare("void List<T>.AddRange(IEnumerable<T> collection)", body=list.extend)
+declare("bool List<T>.Contains(T item)", body=contains)
+declare("int List<T>.IndexOf(T item)", body=arrays.index_of)
+declare("int List<T>.LastIndexOf(T item)", body=arrays.last_index_of)
+declare("int List<T>.FindIndex(Func<T, bool> match)", body=arrays.find_index)
+declare("T List<T>.Find(Func<T, bool> match)", body=arrays.find, takes_types=True)
+declare("List<T> List<T>.FindAll(Func<T, bool> match)", body=arrays.find_all)
+declare("bool List<T>.Exists(Func<T, bool> match)", body=arrays.exists)
+declare("bool List<T>.TrueForAll(Func<T, bool> match)", body=arrays.true_for_all)
+declare("List<TOutput> List<T>.ConvertAll<TOutput>(Func<T, TOutput> converter)", body=arrays.convert_all)
+
+
+@member("List<T> List<T>.GetRange(int index, int count)")
+def get_range(items: list[Any], index: int, count: int) -> list[Any]:
+    if index < 0 or count < 0:
+        raise out_of_range("the index and the count must not be negative")
+    if index + count > len(items):
+        raise bad_argument("the range runs past the end of the list")
+    return items[index : index + count]
+
+
+@member("bool HashSet<T>.Contains(T item)")
+def set_contains(table: Table, item: Any) -> bool:
+    return table.key(item) in table.entries
+
+
+@member("bool HashSet<T>.Add(T item)")
+def set_add(table: Table, item: Any) -> bool:
+    is_new = not set_contains(table, item)
+    table.entries.setdefault(table.key(item), item)
+    return is_new
+
+
+@member("static HashSet<T> Intrinsics.FillHashSet<T>(HashSet<T> set, T[] items)")
+def fill_set(table: Table, items: Items) -> Table:
+    for item in items:
+        set_add(table, item)
+    return table
+
+
+@member(
+    "new HashSet<T>()",
+    "new HashSet<T>(IEnumerable<T> collection)",
+    "new HashSet<T>(IEnumerable<T> collection, IEqualityComparer<T>? comparer)",
+    f"static HashSet<T> Enumerable.ToHashSet<T>({SOURCE})",
+)
+def new_set(items: Items = (), comparer: Any = None) -> Table:
+    return fill_set(Table(comparer), items)
+
+
+declare(
+    "new HashSet<T>(IEqualityComparer<T>? comparer)",
+    f"new {_DICTIONARY}()",
+    f"new {_DICTIONARY}(IEqualityComparer<TKey>? comparer)",
+    body=Table,
+)
+declare(f"SqlArray<TKey> {_DICTIONARY}.Keys", body=lambda table: [key for key, _ in table])
+declare(f"SqlArray<TValue> {_DICTIONARY}.Values", body=lambda table: [value for _, value in table])
+declare(f"bool {_DICTIONARY}.ContainsValue(TValue value)", body=lambda table, x: contains((v for _, v in table), x))
+
+
+@member(f"bool {_DICTIONARY}.ContainsKey(TKey key)")
+def contains_key(table: Table, key: Any) -> bool:
+    if key is None:
+        raise null_argument("key")
+    return set_contains(table, key)
+
+
+@member(f"TValue {_DICTIONARY}.this[TKey key]")
+def value_for(table: Table, key: Any) -> Any:
+    if not contains_key(table, key):
+        raise DotNetError("KeyNotFoundException", "the key is not in the dictionary", "test with ContainsKey first")
+    return table.entries[table.key(key)][1]
+
+
+@member(f"bool {_DICTIONARY}.TryGetValue(TKey key, out TValue value)", takes_types=True)
+def try_get_value(types: tuple[Type, Type], table: Table, key: Any, value: Out) -> bool:
+    is_there = contains_key(table, key)
+    value.store(value_for(table, key) if is_there else default_of(types[1]))
+    return is_there
+
+
+@member(f"void {_DICTIONARY}.Add(TKey key, TValue value)")
+def add_pair(table: Table, key: Any, value: Any) -> None:
+    if contains_key(table, key):
+        raise bad_argument("the dictionary already has an item with this key")
+    table.entries[table.key(key)] = (key, value)
+
+
+@member(
+    f"static {_DICTIONARY} Intrinsics.FillDictionary<TKey, TValue>"
+    f"({_DICTIONARY} dictionary, KeyValuePair<TKey, TValue>[] items)"
+)
+def fill_dictionary(table: Table, pairs: Items) -> Table:
+    for key, value in pairs:
+        add_pair(table, key, value)
+    return table
+
+
+_TO_DICTIONARY = (
+    f"static {_DICTIONARY} Enumerable.ToDictionary<T, TKey, TValue>"
+    f"({SOURCE}, Func<T, TKey> keySelector, Func<T, TValue> elementSelector"
+)
+
+
+@member(
+    f"static Dictionary<TKey, T> Enumerable.ToDictionary<T, TKey>({SOURCE}, Func<T, TKey> keySelector)",
+    f"{_TO_DICTIONARY})",
+    f"{_TO_DICTIONARY}, IEqualityComparer<TKey>? comparer)",
+)
+def to_dictionary(items: Items, key: Function, value: Function = identity, comparer: Any = None) -> Table:
+    return fill_dictionary(Table(comparer), ((key(item), value(item)) for item in items))

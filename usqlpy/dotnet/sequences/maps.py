@@ -1,0 +1,95 @@
+"""SQL.MAP."""
+
+from itertools import chain
+from typing import Any
+
+from usqlpy.dotnet.declare import declare, member, native
+from usqlpy.dotnet.sequences.support import Items, identity, require_plain_equality
+from usqlpy.runtime.exceptions import null_argument
+from usqlpy.runtime.values import Out, SqlMap
+from usqlpy.sql.primitives import lists
+from usqlpy.sql.representation import record
+from usqlpy.sql.terms import IS_NULL, NOT, Operand, Term, function, struct, when
+
+_MAP = "SqlMap<TKey, TValue>"
+_PAIRS = "IEnumerable<KeyValuePair<TKey, TValue>>"
+
+declare(f"new {_MAP}()", body=SqlMap)
+declare(f"int {_MAP}.Count", body=len, native=lambda map: lists.size(map.field("keys")))
+declare(f"SqlArray<TKey> {_MAP}.Keys", body=lambda map: list(map.entries), native=lambda map: map.field("keys"))
+declare(
+    f"SqlArray<TValue> {_MAP}.Values",
+    body=lambda map: list(map.entries.values()),
+    native=lambda map: map.field("values"),
+)
+
+
+@member(f"new {_MAP}({_PAIRS} items)", f"static SqlMap<TKey, TValue?> SqlMap.Create<TKey, TValue>({_PAIRS} items)")
+def create(pairs: Items) -> SqlMap:
+    entries = dict(pairs)
+    if None in entries:
+        raise null_argument("key")
+    return SqlMap(entries.items())
+
+
+@native(create)
+def _from_pairs(pairs: Operand) -> Term:
+    require_plain_equality(pairs.type.arguments[0].arguments[0])
+    in_order = lists.sorted_list(pairs)
+    keys = lists.transform(in_order, function(lambda pair: pair.field("item0")))
+    values = lists.transform(in_order, function(lambda pair: pair.field("item1")))
+    return when(lists.count_distinct(keys).eq(lists.size(keys)), struct(keys=keys, values=values))
+
+
+@member(
+    f"static {_MAP} SqlMap.Update<TKey, TValue>({_MAP} map, {_PAIRS} changes)",
+    f"static {_MAP} Intrinsics.FillSqlMap<TKey, TValue>({_MAP} map, KeyValuePair<TKey, TValue>[] items)",
+)
+def update(map: SqlMap, changes: Items) -> SqlMap:
+    return create(chain(map, changes))
+
+
+@native(update)
+def _(map: Operand, changes: Operand) -> Term | None:
+    return _from_pairs(changes) if map.is_constant and not map.constant else None
+
+
+@member(f"TValue {_MAP}.this[TKey key]", native_null_is_result=True)
+def value_for(map: SqlMap, key: Any) -> Any:
+    return map.entries.get(key)
+
+
+@native(value_for)
+def _(map: Operand, key: Operand) -> Term:
+    return lists.item_at(map.field("values"), _position(map, key))
+
+
+@member(f"bool {_MAP}.ContainsKey(TKey key)")
+def contains_key(map: SqlMap, key: Any) -> bool:
+    return key in map.entries
+
+
+@native(contains_key)
+def _(map: Operand, key: Operand) -> Term:
+    return NOT(IS_NULL(_position(map, key)))
+
+
+@member(f"bool {_MAP}.TryGetValue(TKey key, out TValue value)")
+def try_get_value(map: SqlMap, key: Any, value: Out) -> bool:
+    value.store(value_for(map, key))
+    return contains_key(map, key)
+
+
+def _position(map: Operand, key: Operand) -> Term:
+    require_plain_equality(key.type)
+    return lists.position_of(map.field("keys"), key)
+
+
+def _pairs(map: Operand) -> Term:
+    def pair(key: Term, position: Term) -> Term:
+        return record([key, lists.item_at(map.field("values"), position)])
+
+    return lists.transform(map.field("keys"), function(pair, 2))
+
+
+declare(f"static {_PAIRS} Intrinsics.Pairs<TKey, TValue>({_MAP} map)", body=identity, native=_pairs)

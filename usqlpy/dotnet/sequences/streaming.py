@@ -1,0 +1,206 @@
+"""The LINQ operators that give one sequence from another."""
+
+from collections.abc import Iterator
+from itertools import chain, dropwhile, islice, repeat, takewhile
+from typing import Any
+
+from usqlpy.dotnet.declare import declare, member, native
+from usqlpy.dotnet.objects import box, is_instance, unbox
+from usqlpy.dotnet.sequences.support import (
+    SOURCE,
+    Deferred,
+    Function,
+    Items,
+    deferred,
+    equality_by,
+    filtered,
+    identity,
+    mapped,
+    require_plain_equality,
+)
+from usqlpy.plan.types import INT, INTEGER_RANGES, LONG, Type
+from usqlpy.runtime.exceptions import null_reference, out_of_range
+from usqlpy.runtime.values import default_of
+from usqlpy.sql.primitives import lists
+from usqlpy.sql.terms import Operand, Term, all_of, cast, function, when
+
+_SAME = "static IEnumerable<T> Enumerable"
+_OTHER = "static IEnumerable<TResult> Enumerable"
+_PAIR = "this IEnumerable<T> first, IEnumerable<T> second"
+_COMPARER = ", IEqualityComparer<T>? comparer"
+
+declare(
+    f"{_OTHER}.Select<T, TResult>({SOURCE}, Func<T, TResult> selector)",
+    body=deferred(lambda items, selector: map(selector, items)),
+    native=mapped,
+)
+declare(
+    f"{_OTHER}.Select<T, TResult>({SOURCE}, Func<T, int, TResult> selector)",
+    body=deferred(lambda items, selector: (selector(item, index) for index, item in enumerate(items))),
+    native=mapped,
+)
+declare(
+    f"{_SAME}.Where<T>({SOURCE}, Func<T, bool> predicate)",
+    body=deferred(lambda items, predicate: filter(predicate, items)),
+    native=filtered,
+)
+declare(
+    f"{_SAME}.Where<T>({SOURCE}, Func<T, int, bool> predicate)",
+    body=deferred(lambda items, predicate: (item for index, item in enumerate(items) if predicate(item, index))),
+    native=filtered,
+)
+for _name, _run in (("TakeWhile", takewhile), ("SkipWhile", dropwhile)):
+    declare(
+        f"{_SAME}.{_name}<T>({SOURCE}, Func<T, bool> predicate)",
+        body=deferred(lambda items, predicate, run=_run: run(predicate, items)),
+    )
+    declare(
+        f"{_SAME}.{_name}<T>({SOURCE}, Func<T, int, bool> predicate)",
+        body=deferred(
+            lambda items, predicate, run=_run: (
+                item for _, item in run(lambda pair: predicate(pair[1], pair[0]), enumerate(items))
+            )
+        ),
+    )
+declare(
+    "static IEnumerable<T>? Enumerable.AsEnumerable<T>(this IEnumerable<T>? source)", body=identity, native=identity
+)
+declare(f"{_SAME}.Concat<T>({_PAIR})", body=deferred(chain), native=lists.joined)
+declare(f"{_SAME}.Reverse<T>({SOURCE})", body=deferred(lambda items: list(items)[::-1]), native=lists.reversed_list)
+declare(f"{_SAME}.Append<T>({SOURCE}, T element)", body=deferred(lambda items, item: chain(items, [item])))
+declare(f"{_SAME}.Prepend<T>({SOURCE}, T element)", body=deferred(lambda items, item: chain([item], items)))
+declare(f"{_SAME}.Empty<T>()", body=list)
+declare(
+    f"{_OTHER}.Zip<T, TSecond, TResult>"
+    "(this IEnumerable<T> first, IEnumerable<TSecond> second, Func<T, TSecond, TResult> resultSelector)",
+    body=deferred(lambda first, second, combine: map(combine, first, second)),
+)
+
+
+@member(
+    f"{_OTHER}.SelectMany<T, TResult>({SOURCE}, Func<T, IEnumerable<TResult>> selector)",
+    f"{_OTHER}.SelectMany<T, TCollection, TResult>"
+    f"({SOURCE}, Func<T, IEnumerable<TCollection>> collectionSelector, Func<T, TCollection, TResult> resultSelector)",
+)
+@deferred
+def select_many(items: Items, selector: Function, combine: Function | None = None) -> Iterator[Any]:
+    for item in items:
+        if (parts := selector(item)) is None:
+            raise null_reference()
+        yield from parts if combine is None else (combine(item, part) for part in parts)
+
+
+@native(select_many)
+def _(items: Operand, selector: Operand, combine: Operand | None = None) -> Term | None:
+    parts = mapped(items, selector)
+    return when(lists.count_not_null(parts).eq(lists.size(parts)), lists.flattened(parts)) if combine is None else None
+
+
+@member(f"{_OTHER}.SelectMany<T, TResult>({SOURCE}, Func<T, int, IEnumerable<TResult>> selector)")
+def select_many_by_index(items: Items, selector: Function) -> Deferred:
+    return select_many(Deferred(lambda: enumerate(items)), lambda pair: selector(pair[1], pair[0]))
+
+
+@member(f"{_SAME}.Take<T>({SOURCE}, int count)")
+@deferred
+def take(items: Items, count: int) -> Items:
+    return islice(items, max(count, 0))
+
+
+@native(take)
+def _(items: Operand, count: Operand) -> Term:
+    return lists.between_positions(items, 1, when(count > 0, count, 0))
+
+
+@member(f"{_SAME}.Skip<T>({SOURCE}, int count)")
+@deferred
+def skip(items: Items, count: int) -> Items:
+    return islice(items, max(count, 0), None)
+
+
+@native(skip)
+def _(items: Operand, count: Operand) -> Term:
+    return lists.between_positions(items, when(count > 0, cast(count, LONG) + 1, 1), lists.size(items))
+
+
+@member(f"{_SAME}.Distinct<T>({SOURCE})", f"{_SAME}.Distinct<T>({SOURCE}{_COMPARER})")
+def distinct(items: Items, comparer: Any = None) -> Deferred:
+    return difference(items, (), comparer)
+
+
+@native(distinct)
+def _(items: Operand, comparer: Operand | None = None) -> Term | None:
+    require_plain_equality(items.type.arguments[0])
+    is_first = lists.transform(items, function(lambda item, position: lists.position_of(items, item).eq(position), 2))
+    # The search is quadratic, so a long list is left to a hash set.
+    return when(lists.size(items) <= 200, lists.keep_where(items, is_first)) if comparer is None else None
+
+
+@member(f"{_SAME}.Except<T>({_PAIR})", f"{_SAME}.Except<T>({_PAIR}{_COMPARER})")
+@deferred
+def difference(first: Items, second: Items, comparer: Any = None) -> Iterator[Any]:
+    key = equality_by(comparer)
+    seen = set(map(key, second))
+    for item in first:
+        if key(item) not in seen:
+            seen.add(key(item))
+            yield item
+
+
+@member(f"{_SAME}.Union<T>({_PAIR})", f"{_SAME}.Union<T>({_PAIR}{_COMPARER})")
+def union(first: Items, second: Items, comparer: Any = None) -> Deferred:
+    return distinct(Deferred(lambda: chain(first, second)), comparer)
+
+
+@member(f"{_SAME}.Intersect<T>({_PAIR})", f"{_SAME}.Intersect<T>({_PAIR}{_COMPARER})")
+@deferred
+def intersection(first: Items, second: Items, comparer: Any = None) -> Items:
+    key = equality_by(comparer)
+    wanted = set(map(key, second))
+    return (item for item in distinct(first, comparer) if key(item) in wanted)
+
+
+@member(
+    f"{_SAME}.DefaultIfEmpty<T>({SOURCE})", f"{_SAME}.DefaultIfEmpty<T>({SOURCE}, T defaultValue)", takes_types=True
+)
+@deferred
+def default_if_empty(types: tuple[Type], items: Items, *default: Any) -> Items:
+    rest = iter(items)
+    return chain(list(islice(rest, 1)) or default or [default_of(types[0])], rest)
+
+
+@member("static IEnumerable<int> Enumerable.Range(int start, int count)")
+def count_up(start: int, count: int) -> range:
+    if count < 0 or start + count > INTEGER_RANGES[INT].stop:
+        raise out_of_range("the count must not be negative, nor take the range past int.MaxValue")
+    return range(start, start + count)
+
+
+@native(count_up)
+def _(start: Operand, count: Operand) -> Term:
+    end = cast(start, LONG) + count
+    return when(all_of(count >= 0, end <= INTEGER_RANGES[INT].stop), lists.integers(start, end))
+
+
+@member(f"{_SAME}.Repeat<T>(T element, int count)")
+def repeated(item: Any, count: int) -> Deferred:
+    if count < 0:
+        raise out_of_range("the count must not be negative")
+    return Deferred(lambda: repeat(item, count))
+
+
+@member("static IEnumerable<object> Intrinsics.BoxEach<T>(IEnumerable<T> items)", takes_types=True)
+def box_each(types: tuple[Type], items: Items) -> list[Any]:
+    return [box(types, item) for item in items]
+
+
+@member(f"{_OTHER}.Cast<TResult>(this IEnumerable source)", takes_types=True)
+@deferred
+def cast_each(types: tuple[Type], items: Items) -> Items:
+    return (unbox(types, item) for item in items)
+
+
+@member(f"{_OTHER}.OfType<TResult>(this IEnumerable source)", takes_types=True)
+@deferred
+def of_type(types: tuple[Type], items: Items) -> Items:
+    return (unbox(types, item) for item in items if is_instance(types, item))

@@ -1,0 +1,115 @@
+"""What the sequence members share: laziness, .NET's default comparers, and lambdas in SQL."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import partial, wraps
+from typing import Any
+
+from usqlpy.dotnet.declare import declare_class
+from usqlpy.dotnet.text.collation import culture_key
+from usqlpy.plan.types import FLOATING, INT, SIMPLE, Type
+from usqlpy.runtime.exceptions import bad_argument
+from usqlpy.runtime.values import Boxed
+from usqlpy.sql.lower import FunctionOperand
+from usqlpy.sql.primitives import lists
+from usqlpy.sql.representation import is_its_own_key
+from usqlpy.sql.terms import LAMBDA, Declined, Operand, Term, cast, variable, when
+
+Items = Iterable[Any]
+Function = Callable[..., Any]
+
+SOURCE = "this IEnumerable<T> source"
+_NAN = object()
+
+declare_class("System.Linq.Enumerable")
+
+
+class Deferred:
+    """A sequence that is computed afresh, and only as far as it is read, each time that it is read."""
+
+    __slots__ = ("_produce",)
+
+    def __init__(self, produce: Callable[[], Items]) -> None:
+        self._produce = produce
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._produce())
+
+
+def deferred(produce: Callable[..., Items]) -> Callable[..., Deferred]:
+    @wraps(produce)
+    def start(*arguments: Any) -> Deferred:
+        return Deferred(partial(produce, *arguments))
+
+    return start
+
+
+def identity(value: Any) -> Any:
+    return value
+
+
+def equality_key(value: Any) -> Hashable:
+    """What EqualityComparer.Default goes by."""
+    if isinstance(value, tuple):
+        return tuple(map(equality_key, value))
+    if isinstance(value, list | bytes):
+        return _Reference(value)
+    return value if value == value else _NAN
+
+
+def equality_by(comparer: Any) -> Callable[[Any], Hashable]:
+    if comparer is None:
+        return equality_key
+    return lambda value: None if value is None else comparer.key(value)
+
+
+def order_key(value: Any) -> Any:
+    """What Comparer.Default goes by: null first, then NaN, and strings by the culture."""
+    if value is None or value != value:
+        return (value is not None,)
+    if isinstance(value, Boxed):
+        return order_key(value.value)
+    if isinstance(value, list | bytes):
+        raise bad_argument("arrays have no order")
+    if isinstance(value, tuple):
+        return (2, tuple(map(order_key, value)))
+    return (2, culture_key(value) if isinstance(value, str) else value)
+
+
+def order_by(comparer: Any) -> Callable[[Any], Any]:
+    if comparer is None:
+        return order_key
+    return lambda value: (0,) if value is None else (1, comparer.key(value))
+
+
+class _Reference:
+    """An array, which is equal only to itself."""
+
+    def __init__(self, target: object) -> None:
+        self._target = target
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Reference) and other._target is self._target
+
+    def __hash__(self) -> int:
+        return id(self._target)
+
+
+def mapped(items: Term, function: Operand) -> Term:
+    """The list of `function`'s results, or NULL if it declines any item."""
+    if not isinstance(function, FunctionOperand):
+        raise Declined
+    item, position = variable(), variable()
+    takes_index = len(function.type.arguments) == 3
+    result = function.apply(item, cast(position - 1, INT)) if takes_index else function.apply(item)
+    results = lists.transform(items, LAMBDA(result.term, detail=[item, position] if takes_index else [item]))
+    return when(lists.count_not_null(results).eq(lists.size(results)), results) if result.declines else results
+
+
+def filtered(items: Term, predicate: Operand) -> Term:
+    return lists.keep_where(items, mapped(items, predicate))
+
+
+def require_plain_equality(type: Type) -> None:
+    """Decline unless SQL finds two values of `type` equal exactly when .NET does."""
+    if type.plain not in SIMPLE or type.plain in FLOATING or type.name == "[]" or not is_its_own_key(type):
+        raise Declined

@@ -1,0 +1,96 @@
+"""Write an output's files: natively where its format allows, and otherwise through its outputter."""
+
+import gzip
+from collections.abc import Iterator, Mapping, Sequence
+from importlib import import_module
+from operator import itemgetter
+from typing import IO, Any, cast
+
+from sqlglot import exp
+
+from usqlpy.diagnostics import located
+from usqlpy.dotnet.objects import writer
+from usqlpy.engines.duckdb.rows import Row, rows_of_query
+from usqlpy.engines.duckdb.session import Session
+from usqlpy.formats import Outputter
+from usqlpy.plan.actions import Output
+from usqlpy.plan.relations import SortKey
+from usqlpy.plan.types import DATETIME, LONG, Column, Type
+from usqlpy.runtime.values import from_units
+from usqlpy.sql.measures import order_by
+from usqlpy.sql.queries import select
+from usqlpy.sql.representation import column, comparison_keys
+from usqlpy.sql.spell import call
+from usqlpy.sql.terms import COLUMN
+from usqlpy.storage import StagedFile
+
+
+def write_file(session: Session, output: Output, query: exp.Query, file: StagedFile) -> int:
+    """Fill `file` with the rows of `query`, in order, and count them."""
+    outputter = output.outputter
+    assert isinstance(outputter, Outputter)
+    written = [index for index in range(len(output.source.schema)) if index not in output.partition]
+    columns = [output.source.schema[index] for index in written]
+    query = select({position: session.speller.spell(column(index)) for position, index in enumerate(written)}, query)
+    with located(output.span):
+        if format := outputter.native_format(columns):
+            native = import_module(f"{__package__}.{format.kind}_write")
+            count: int | None = native.write(session, format, query, columns, file.path, file.is_gzip)
+            if count is not None:
+                return count
+        return _write_generally(session, outputter, query, columns, file)
+
+
+def _write_generally(
+    session: Session, outputter: Outputter, query: exp.Query, columns: Sequence[Column], file: StagedFile
+) -> int:
+    count = 0
+
+    def counted() -> Iterator[Row]:
+        nonlocal count
+        for row in rows_of_query(session, query, [each.type for each in columns]):
+            count += 1
+            yield row
+
+    with file.path.open("wb") as stream:
+        if not file.is_gzip:
+            outputter.output(counted(), columns, stream)
+            return count
+        # With no name or time in its header, so that the same rows give the same bytes.
+        with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
+            outputter.output(counted(), columns, cast(IO[bytes], packed))
+    return count
+
+
+def partitions(session: Session, output: Output, query: exp.Query) -> list[tuple[Mapping[str, Any], exp.Query]]:
+    """For each file of a partitioned output, the values in its path and a query for its rows."""
+    schema, spell = output.source.schema, session.speller.spell
+
+    def every_column() -> dict[int, exp.Expr]:
+        return {index: spell(column(index)) for index in range(len(schema))}
+
+    # Sorted, so that a partition is a range of rows, which is read without a scan of the others.
+    numbered = select({**every_column(), len(schema): exp.Window(this=call("row_number"))}, query)
+    keys = [SortKey(index) for index in (*output.partition, len(schema))]
+    ordered = select(every_column(), numbered)
+    ordered.set("order", order_by(keys, (*schema, Column("", LONG)), session.speller))
+    table = session.store(ordered)
+
+    position = COLUMN(detail=("t", "rowid"))
+    summary = [call(name, spell(position)) for name in ("min", "max")]
+    summary += [call("any_value", spell(column(index))) for index in output.partition]
+    groups = [spell(key) for index in output.partition for key in comparison_keys(column(index), schema[index].type)]
+    ranges = select(dict(enumerate(summary)), exp.to_identifier(table)).group_by(*groups, copy=False)
+    named = [schema[index] for index in output.partition]
+    found = rows_of_query(session, ranges, [LONG, LONG, *(each.type for each in named)])
+    return [
+        (
+            {each.name: _path_value(each.type, value) for each, value in zip(named, values, strict=True)},
+            select(every_column(), exp.to_identifier(table)).where(spell(position.between(first, last)), copy=False),
+        )
+        for first, last, *values in sorted(found, key=itemgetter(0))
+    ]
+
+
+def _path_value(type: Type, value: Any) -> Any:
+    return value if value is None or type.plain == DATETIME else from_units(writer(type)(value, None, None))

@@ -1,0 +1,70 @@
+"""Find the files of each EXTRACT, less those that no output depends on, and read them with its extractor."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from usqlpy.diagnostics import Code, Diagnostic, located
+from usqlpy.engines.work import Work
+from usqlpy.formats import Extractor, Input, Row
+from usqlpy.plan.pushdown import demands
+from usqlpy.plan.relations import Extract, Origin, Relation, inputs_first
+from usqlpy.plan.types import Column
+from usqlpy.runtime.file_filter import FileFilter
+from usqlpy.storage import InputFile, parse_pattern
+
+_ATTRIBUTES = {Origin.URI: "uri", Origin.LENGTH: "size", Origin.CREATED: "created", Origin.MODIFIED: "modified"}
+
+
+def find_inputs(roots: Sequence[Relation], work: Work) -> dict[Extract, list[InputFile]]:
+    demand = demands(roots)
+    extracts = [relation for relation in inputs_first(roots) if isinstance(relation, Extract)]
+    return {extract: _files(extract, FileFilter(demand.get(extract, [()])), work) for extract in extracts}
+
+
+def _files(extract: Extract, wanted: FileFilter, work: Work) -> list[InputFile]:
+    positions = {column.name: index for index, column in enumerate(extract.columns)}
+    rejected = False
+
+    def keep(bounds: Mapping[str, tuple[Any, Any]]) -> bool:
+        nonlocal rejected
+        is_admitted = wanted.admits({positions[name]: ends for name, ends in bounds.items()})
+        rejected |= not is_admitted
+        return is_admitted
+
+    files: list[InputFile] = []
+    for path in extract.paths:
+        with located(path.span):
+            found = work.store.find(parse_pattern(path.text), {each.name: each.type for each in extract.columns}, keep)
+        if not found:
+            message = f"no file matches {path.text}{' and the conditions on its columns' * rejected}"
+            work.warnings.append(Diagnostic(Code.EMPTY_FILE_SET, message, path.span, "so it gives no rows"))
+        files += found
+    if not _ATTRIBUTES.keys() & set(extract.origins):
+        return files
+    known = [index for index, origin in enumerate(extract.origins) if origin is not Origin.FIELD]
+    return [file for file in files if wanted.admits({n: (file_value(extract, n, file),) * 2 for n in known})]
+
+
+def file_value(extract: Extract, index: int, file: InputFile) -> Any:
+    """The value, in every row of `file`, of a column that is not a field."""
+    origin = extract.origins[index]
+    return file.values[extract.columns[index].name] if origin is Origin.PATTERN else getattr(file, _ATTRIBUTES[origin])
+
+
+def field_positions(extract: Extract) -> list[int]:
+    """Which of the columns the extractor fills."""
+    return [index for index, origin in enumerate(extract.origins) if origin is Origin.FIELD]
+
+
+def fields_of(extract: Extract) -> list[Column]:
+    return [extract.columns[index] for index in field_positions(extract)]
+
+
+def read_rows(extract: Extract, file: InputFile, wanted: Collection[int], work: Work) -> Iterator[Row]:
+    assert isinstance(extract.extractor, Extractor)
+    with located(extract.span), file.open() as stream:
+        input = Input(file.name, stream, wanted)
+        yield from extract.extractor.extract(input, fields_of(extract))
+    if count := input.skipped_rows:
+        message = f"skipped {count:,} row{'s' * (count > 1)} of {file.name} with the wrong number of fields"
+        work.warnings.append(Diagnostic(Code.SKIPPED_ROWS, message, extract.span))

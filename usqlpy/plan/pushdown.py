@@ -1,0 +1,81 @@
+"""Find what a row of each EXTRACT must satisfy to affect any output, so that whole files can be left unread.
+
+The plan is not changed: its filters still run, so a condition may be dropped wherever it is hard to carry down.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+
+from usqlpy.plan import relations
+from usqlpy.plan.relations import Extract, JoinKind, Origin, Relation, inputs_first
+from usqlpy.plan.scalars import ColumnRef, Scalar, columns_of, conjuncts, is_volatile, rewrite, walk
+
+Demand = list[tuple[Scalar, ...]]
+"""A row matters if it satisfies all the conditions of any one of these."""
+
+_EVERYTHING: Demand = [()]
+# Substitution and sharing could otherwise make a demand exponentially large.
+_MOST_ALTERNATIVES = 64
+_MOST_CONDITIONS = 32
+_LARGEST_CONDITION = 2000
+
+
+def demands(roots: Sequence[Relation]) -> dict[Extract, Demand]:
+    """For each EXTRACT that has columns from its paths or files, the demand on those columns."""
+    order = list(inputs_first(roots))
+    sets = [each for each in order if isinstance(each, Extract) and set(each.origins) != {Origin.FIELD}]
+    if not sets:
+        return {}
+    demand: dict[Relation, Demand] = defaultdict(list, {root: list(_EVERYTHING) for root in roots})
+    for relation in reversed(order):
+        alternatives = list(dict.fromkeys(demand[relation]))
+        if () in alternatives or len(alternatives) > _MOST_ALTERNATIVES:
+            alternatives = _EVERYTHING
+        for source, passed in zip(relation.inputs, _pass_down(relation, alternatives), strict=True):
+            demand[source] += passed
+    return {each: _carry(demand[each], _about_files(each)) for each in sets}
+
+
+def _about_files(extract: Extract) -> Callable[[int], Scalar | None]:
+    return lambda index: None if extract.origins[index] is Origin.FIELD else _column(extract, index)
+
+
+def _pass_down(relation: Relation, demand: Demand) -> Iterable[Demand]:
+    match relation:
+        case relations.Filter():
+            own = [each for each in conjuncts(relation.predicate) if not is_volatile(each)]
+            return [[(*own, *conditions)[:_MOST_CONDITIONS] for conditions in demand]]
+        case relations.Project():
+            return [_carry(demand, lambda index: None if is_volatile(value := relation.values[index]) else value)]
+        case relations.Aggregate(keys=keys, source=source):
+            return [_carry(demand, lambda index: _column(source, keys[index]) if index < len(keys) else None)]
+        case relations.Explode(source=source):
+            return [_carry(demand, lambda index: _column(source, index))]
+        case relations.Join(left=left, right=right, kind=kind):
+            keeps_left = kind not in (JoinKind.RIGHT, JoinKind.FULL)
+            keeps_right = kind in (JoinKind.INNER, JoinKind.RIGHT)
+            return [
+                _carry(demand, lambda index: _column(left, index)) if keeps_left else _EVERYTHING,
+                _carry(demand, lambda index: _column(right, index - len(left.schema))) if keeps_right else _EVERYTHING,
+            ]
+        case relations.Concatenation() | relations.Sort(offset=0, limit=None):
+            return [demand] * len(relation.inputs)
+    return [_EVERYTHING] * len(relation.inputs)
+
+
+def _column(relation: Relation, index: int) -> Scalar | None:
+    return ColumnRef(relation.schema[index].type, index) if 0 <= index < len(relation.schema) else None
+
+
+def _carry(demand: Demand, value_of: Callable[[int], Scalar | None]) -> Demand:
+    """The conditions for all of whose columns `value_of` gives something, in terms of that."""
+
+    def carried(condition: Scalar) -> Scalar | None:
+        values = {index: value_of(index) for index in columns_of(condition)}
+        if not values or None in values.values():
+            return None
+        result = rewrite(condition, lambda part: values[part.index] if isinstance(part, ColumnRef) else None)
+        return None if any(islice(walk(result), _LARGEST_CONDITION, None)) else result
+
+    return [tuple(filter(None, map(carried, conditions))) for conditions in demand]

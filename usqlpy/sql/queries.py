@@ -1,0 +1,136 @@
+"""Write relations as SELECTs, one to a node. Column n of every relation is called `cn`, and dead ones are left out."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import reduce
+
+from sqlglot import exp
+
+from usqlpy.plan import relations
+from usqlpy.plan.hoisting import hoist_common
+from usqlpy.plan.liveness import Liveness
+from usqlpy.plan.relations import JoinKind, Relation
+from usqlpy.plan.scalars import Scalar, columns_of
+from usqlpy.sql import measures
+from usqlpy.sql.lower import lower
+from usqlpy.sql.primitives import lists
+from usqlpy.sql.representation import column, comparison_keys, is_its_own_key
+from usqlpy.sql.spell import Speller, call
+from usqlpy.sql.terms import LIST, SAME, all_of, when
+
+_JOINS = {
+    JoinKind.INNER: {"kind": "INNER"},
+    JoinKind.LEFT: {"side": "LEFT"},
+    JoinKind.RIGHT: {"side": "RIGHT"},
+    JoinKind.FULL: {"side": "FULL"},
+    JoinKind.SEMI: {"kind": "SEMI"},
+    JoinKind.ANTI: {"kind": "ANTI"},
+}
+
+
+def select(columns: Mapping[int, exp.Expr], source: exp.Expr | None) -> exp.Select:
+    """SELECT `columns` FROM `source`, which is a query or a table and is called `t`."""
+    named = [exp.Alias(this=value, alias=exp.to_identifier(f"c{index}")) for index, value in sorted(columns.items())]
+    # Rows still count when none of their columns does.
+    query = exp.Select(expressions=named or [exp.Alias(this=exp.true(), alias=exp.to_identifier("nothing"))])
+    return query if source is None else query.from_(_aliased(source, "t"), copy=False)
+
+
+def union_all(queries: Iterable[exp.Query]) -> exp.Query:
+    return reduce(lambda left, right: exp.Union(this=left, expression=right, distinct=False), queries)
+
+
+def _aliased(source: exp.Expr, alias: str) -> exp.Expr:
+    node = exp.Subquery if isinstance(source, exp.Query) else exp.Table
+    return node(this=source, alias=exp.TableAlias(this=exp.to_identifier(alias)))
+
+
+class QueryWriter:
+    def __init__(self, speller: Speller, live: Liveness, provided: Callable[[Relation], exp.Query | None]) -> None:
+        """`provided` gives the queries that are the engine's own affair: leaves, and what it has computed already."""
+        self._speller = speller
+        self._live = live
+        self._provided = provided
+
+    def query(self, relation: Relation) -> exp.Query:
+        """A query that has at least the live columns of `relation`."""
+        if (provided := self._provided(relation)) is not None:
+            return provided
+        live = self._live[relation]
+        match relation:
+            case relations.Project():
+                return self._project(relation, sorted(live))
+            case relations.Filter():
+                condition = self._scalar(relation.predicate)
+                return self._pass(live, relation.source).where(condition, copy=False)
+            case relations.Sort():
+                return self._sort(relation, live)
+            case relations.Aggregate():
+                return self._aggregate(relation, live)
+            case relations.Window():
+                width, schema = len(relation.source.schema), relation.source.schema
+                calls = {
+                    n: measures.window(relation.calls[n - width], schema, self._speller) for n in live if n >= width
+                }
+                return self._pass(live - calls.keys(), relation.source, calls)
+            case relations.Explode():
+                items, width = column(relation.column), len(relation.source.schema)
+                items = when(lists.size(items) > 0, items, LIST(None)) if relation.outer else items
+                return self._pass(live - {width}, relation.source, {width: call("unnest", self._speller.spell(items))})
+            case relations.Join():
+                return self._join(relation, live)
+        assert isinstance(relation, relations.Concatenation)
+        return union_all(self._pass(live, part) for part in relation.parts)
+
+    def _scalar(self, value: Scalar) -> exp.Expr:
+        return self._speller.spell(lower(value, column))
+
+    def _columns(self, indexes: Iterable[int]) -> dict[int, exp.Expr]:
+        return {index: self._speller.spell(column(index)) for index in indexes}
+
+    def _pass(self, indexes: Iterable[int], source: Relation, added: Mapping[int, exp.Expr] = {}) -> exp.Select:
+        return select({**self._columns(indexes), **added}, self.query(source))
+
+    def _project(self, project: relations.Project, live: Sequence[int]) -> exp.Query:
+        source, width = self.query(project.source), len(project.source.schema)
+        common, values = hoist_common([project.values[index] for index in live], width)
+        if common:
+            kept = self._columns(index for index in columns_of(*values) if index < width)
+            source = select({**kept, **dict(enumerate(map(self._scalar, common), width))}, source)
+        return select(dict(zip(live, map(self._scalar, values), strict=True)), source)
+
+    def _sort(self, sort: relations.Sort, live: set[int]) -> exp.Query:
+        query = self._pass(live, sort.source)
+        query.set("order", measures.order_by(sort.keys, sort.schema, self._speller))
+        query = query if sort.limit is None else query.limit(exp.Literal.number(sort.limit), copy=False)
+        return query.offset(exp.Literal.number(sort.offset), copy=False) if sort.offset else query
+
+    def _aggregate(self, aggregate: relations.Aggregate, live: set[int]) -> exp.Query:
+        schema, width, spell = aggregate.source.schema, len(aggregate.keys), self._speller.spell
+        columns: dict[int, exp.Expr] = {}
+        for index in live:
+            if index >= width:
+                columns[index] = measures.aggregate(aggregate.measures[index - width], schema, self._speller)
+            else:
+                key = spell(column(aggregate.keys[index]))
+                columns[index] = key if is_its_own_key(aggregate.schema[index].type) else call("any_value", key)
+        # With no column at all it must still be an aggregate, to give one row.
+        query = select(columns or {0: call("count", exp.Star())}, self.query(aggregate.source))
+        keys = [spell(part) for key in aggregate.keys for part in comparison_keys(column(key), schema[key].type)]
+        return query.group_by(*keys, copy=False) if keys else query
+
+    def _join(self, join: relations.Join, live: set[int]) -> exp.Query:
+        width = len(join.left.schema)
+        columns = {n: self._speller.spell(column(n) if n < width else column(n - width, "u")) for n in live}
+        matches = [
+            SAME(*pair)
+            for left, right in join.keys
+            for pair in zip(
+                comparison_keys(column(left), join.left.schema[left].type),
+                comparison_keys(column(right, "u"), join.right.schema[right].type),
+                strict=True,
+            )
+        ]
+        query = select(columns, self.query(join.left))
+        right_side, condition = _aliased(self.query(join.right), "u"), self._speller.spell(all_of(*matches))
+        query.set("joins", [exp.Join(this=right_side, on=condition, **_JOINS[join.kind])])
+        return query

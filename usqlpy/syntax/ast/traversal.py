@@ -1,0 +1,17 @@
+"""Visit every node of a tree."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+
+from usqlpy.syntax.ast.expressions import Node
+
+
+def walk(root: Node) -> Iterator[Node]:
+    pending: list[object] = [root]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, Node):
+            yield item
+            pending.extend(getattr(item, field.name) for field in fields(item))
+        elif isinstance(item, tuple):
+            pending.extend(item)
