@@ -77,6 +77,8 @@ def _url_decode(code: str, text: str | None, encoding: Encoding = UTF8) -> str |
     return text and re.sub(f"{code}|(?:(?!{code})[\\0-\\x7f])+", decoded, text)
 
 
+decode_form_text = partial(_url_decode, "%u([0-9a-fA-F]{4})")
+
 declare("static string? WebUtility.UrlEncode(string? value)", body=partial(_url_encode, "%{:02X}"))
 declare("static string? WebUtility.UrlDecode(string? encodedValue)", body=partial(_url_decode, "(?!)()"))
 declare(
@@ -87,7 +89,7 @@ declare(
 declare(
     "static string? HttpUtility.UrlDecode(string? str)",
     "static string? HttpUtility.UrlDecode(string? str, Encoding e)",
-    body=partial(_url_decode, "%u([0-9a-fA-F]{4})"),
+    body=decode_form_text,
 )
 
 

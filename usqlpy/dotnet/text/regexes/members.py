@@ -7,7 +7,7 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any
 
-from usqlpy.diagnostics import UsqlError
+from usqlpy.diagnostics import UsqlError, unsupported
 from usqlpy.dotnet.declare import constant, declare, declare_class, declare_enum, member
 from usqlpy.dotnet.text.guards import known
 from usqlpy.dotnet.text.regexes import natives
@@ -59,6 +59,11 @@ def _is_match(regex: Regex, text: str, start: int = 0) -> bool:
 
 def _matches(regex: Regex, text: str, start: int = 0) -> list[Match]:
     return list(regex.matches(text, start))
+
+
+@member("Match Regex.Match(string input, int beginning, int length)")
+def _match_within(regex: Regex, text: str, start: int, length: int) -> Match:
+    raise unsupported("Regex.Match on part of a string", help="match `input.Substring(beginning, length)`")
 
 
 def _replace(regex: Regex, text: str, replacement: str | Evaluator, count: int = -1, start: int = 0) -> str:
