@@ -1,4 +1,4 @@
-"""Extractors and outputters. `interface` says what they are.
+"""Extractors, outputters and the other user-defined operators. `interface` and `operators` say what they are.
 
 A script makes one by calling a member that is declared as the .NET library's are, and whose body returns it.
 """
@@ -8,5 +8,5 @@ from usqlpy.formats.interface import Extractor, Input, NativeFormat, NativeMisma
 
 __all__ = ["Extractor", "Input", "NativeFormat", "NativeMismatch", "Outputter", "Row"]
 
-declare_class("Microsoft.Analytics.Interfaces.IExtractor")
-declare_class("Microsoft.Analytics.Interfaces.IOutputter")
+for _interface in ("IExtractor", "IOutputter", "IProcessor", "IReducer", "IApplier", "ICombiner"):
+    declare_class(f"Microsoft.Analytics.Interfaces.{_interface}")
