@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
+from math import isnan
 from typing import Any
 
-from usqlpy.dotnet.dates.date_arithmetic import add_months, add_years
+from usqlpy.dotnet.dates.date_arithmetic import add_months
 from usqlpy.dotnet.dates.date_time import MILLISECOND, PARTS, days_in_month, from_parts, is_leap_year
 from usqlpy.dotnet.dates.ticks import (
     TICKS_PER_MILLISECOND,
@@ -15,6 +16,7 @@ from usqlpy.dotnet.dates.ticks import (
     native_date,
     weekday_of,
     whole_milliseconds,
+    wrapped,
 )
 from usqlpy.dotnet.declare import declare, declare_class, member, native
 from usqlpy.runtime.exceptions import bad_argument, out_of_range
@@ -45,6 +47,9 @@ def _week_of_year(calendar: str, time: DateTime, rule: int, first_day: int) -> i
     # A week is counted by this day of it. Unlike ISO 8601's, the last days of a year stay in that year.
     deciding = date.timetuple().tm_yday - (weekday_of(time.ticks) - first_day) % 7 + 7 - _DAYS_IN_FIRST_WEEK[rule]
     if deciding < 1:
+        if date.year == 1 and time.ticks % TICKS_PER_DAY:
+            # .NET answers only for midnight here.
+            raise out_of_range("the week starts before the year 1")
         deciding += 365 + (date.year > 1 and is_leap(date.year - 1))
     return (deciding + 6) // 7
 
@@ -69,7 +74,7 @@ for _name, _property in _GETTERS.items():
 
 def _add(unit: int, calendar: str, time: DateTime, count: int) -> DateTime:
     milliseconds = whole_milliseconds(count, unit)
-    if abs(milliseconds) * TICKS_PER_MILLISECOND > MAX_TICKS:
+    if isnan(milliseconds) or abs(milliseconds) * TICKS_PER_MILLISECOND > MAX_TICKS:
         raise out_of_range("the result is outside the years 1 to 9999")
     if not 0 <= (moved := time.ticks + int(milliseconds) * TICKS_PER_MILLISECOND) <= MAX_TICKS:
         raise bad_argument("the result is outside the years 1 to 9999")
@@ -97,8 +102,13 @@ _MEMBERS: dict[str, Callable[..., Any]] = {
     "int ToFourDigitYear(int year)": _four_digit_year,
     f"DateTime ToDateTime({MILLISECOND})": from_parts,
     "DateTime AddMonths(DateTime time, int months)": lambda time, months: add_months(DateTime(time.ticks), months),
-    "DateTime AddYears(DateTime time, int years)": lambda time, years: add_years(DateTime(time.ticks), years),
+    "DateTime AddYears(DateTime time, int years)": lambda time, years: add_months(
+        DateTime(time.ticks), wrapped(years * 12)
+    ),
 }
 for _signature, _body in _MEMBERS.items():
     declare(_signature.replace(" ", " Calendar.", 1), body=lambda calendar, *arguments, body=_body: body(*arguments))
-declare("DateTime Calendar.AddWeeks(DateTime time, int weeks)", body=partial(_add, 7 * TICKS_PER_DAY))
+declare(
+    "DateTime Calendar.AddWeeks(DateTime time, int weeks)",
+    body=lambda calendar, time, weeks: _add(TICKS_PER_DAY, calendar, time, wrapped(weeks * 7)),
+)

@@ -66,7 +66,12 @@ def quotient(dividend: int, divisor: int) -> int:
 
 def folded_hash(ticks: int) -> int:
     """GetHashCode: the two halves of the ticks, joined by exclusive or."""
-    return ((ticks ^ ticks >> 32) + 2**31) % 2**32 - 2**31
+    return wrapped(ticks ^ ticks >> 32)
+
+
+def wrapped(number: int) -> int:
+    """What unchecked arithmetic leaves of `number` in an int."""
+    return (number + 2**31) % 2**32 - 2**31
 
 
 def whole_milliseconds(count: float, unit: int) -> float:
