@@ -51,6 +51,8 @@ def cure_for(value: Any, type: Type) -> str:
         return f"declare it as `{type}?`, which can be null"
     if isinstance(value, dict | list):
         return "read it as `string`, and take it apart with JsonFunctions.JsonTuple"
+    if type.plain == types.DATETIME:
+        return "dates are read month first; read another form as `string`, and use DateTime.ParseExact"
     return "" if type == types.STRING else "read it as `string`, and convert it in a SELECT"
 
 
