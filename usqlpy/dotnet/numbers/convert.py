@@ -25,6 +25,7 @@ from usqlpy.plan.types import (
     INTEGRAL_RANGES,
     NUMERIC,
     OBJECT,
+    SBYTE,
     STRING,
     Kind,
     Type,
@@ -133,8 +134,10 @@ def _declare_target(target: Type) -> None:
     head = f"static {target} Convert.{to_method_name(target)}("
     for source in (*_VALUES, DATETIME):
         _between(source, target).declare(f"{head}{source} value)")
+    # Null gives zero, except to ToChar and to one overload of ToSByte.
     declare(
-        *_with_provider(f"{head}string{'' if target == CHAR else '?'} value"),
+        f"{head}string{'' if target == CHAR else '?'} value)",
+        f"{head}string{'' if target in (CHAR, SBYTE) else '?'} value, {_PROVIDER})",
         body=partial(_from_text, target),
         native=partial(_native_from_text, target),
     )

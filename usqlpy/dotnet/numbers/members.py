@@ -13,11 +13,12 @@ from usqlpy.dotnet.numbers import decimals, parsing
 from usqlpy.dotnet.numbers.formatting import format_number, native_format
 from usqlpy.dotnet.numbers.integers import wrap
 from usqlpy.plan.types import DECIMAL, DOUBLE, FLOAT, FLOATING, INT, INTEGER_RANGES, LONG, NUMERIC, UINT, ULONG, Type
-from usqlpy.runtime.exceptions import DotNetError
+from usqlpy.runtime.exceptions import DotNetError, null_argument
 from usqlpy.runtime.values import Out, default_of
 from usqlpy.sql.primitives.numbers import is_infinite, is_nan
 from usqlpy.sql.terms import Operand, Term, when
 
+_PROVIDER = "IFormatProvider? provider"
 _GREATEST: dict[Type, Any] = {
     FLOAT: (2 - 2**-23) * 2.0**127,
     DOUBLE: sys.float_info.max,
@@ -37,7 +38,11 @@ def _native_to_string(
     return native_format(value, type, None if format is None else format.constant, known_culture(provider))
 
 
-def _parse(type: Type, text: str, style: int | None = None, provider: Culture | None = None) -> Any:
+def _parse(type: Type, text: str | None, style: int | None = None, provider: Culture | None = None) -> Any:
+    if text is None:
+        # A bad style is reported before a null.
+        parsing.check_styles(style or 0, type)
+        raise null_argument("s")
     return parsing.parse_number(text, type, style, culture_of(provider))
 
 
@@ -61,26 +66,27 @@ def _try_parse(parse: Callable[..., Any], failed: Any, text: str | None, *rest: 
     return True
 
 
+def _declare_to_string(type: Type) -> None:
+    head, body, form = f"string {type}.ToString", partial(_to_string, type), partial(_native_to_string, type)
+    declare(f"{head}()", f"{head}(string? format)", f"{head}(string? format, {_PROVIDER})", body=body, native=form)
+    declare(f"{head}({_PROVIDER})", body=_skipping_second(body), native=_skipping_second(form))
+
+
 def _skipping_second(function: Callable[..., Any]) -> Callable[[Any, Any], Any]:
     """For the overload that takes a provider, but no format or style before it."""
     return lambda first, provider: function(first, None, provider)
 
 
-def _declare_text(type: Type) -> None:
-    style, provider = "NumberStyles style", "IFormatProvider? provider"
-    for head, first, second, body, form in (
-        (f"string {type}.ToString", [], "string? format", _to_string, _native_to_string),
-        (f"static {type} {type}.Parse", ["string s"], style, _parse, _native_parse),
-    ):
-        typed_body, typed_form = partial(body, type), partial(form, type)
-        lists = [first, [*first, second], [*first, second, provider]]
-        declare(*(f"{head}({', '.join(each)})" for each in lists), body=typed_body, native=typed_form)
-        signature = f"{head}({', '.join([*first, provider])})"
-        declare(signature, body=_skipping_second(typed_body), native=_skipping_second(typed_form))
+def _declare_parse(type: Type) -> None:
+    head, body, form = f"static {type} {type}.Parse", partial(_parse, type), partial(_native_parse, type)
+    style = "NumberStyles style"
+    styled = f"{head}(string? s, {style}"
+    declare(f"{head}(string s)", f"{styled})", f"{styled}, {_PROVIDER})", body=body, native=form)
+    declare(f"{head}(string s, {_PROVIDER})", body=_skipping_second(body), native=_skipping_second(form))
     declare(
         f"static bool {type}.TryParse(string? s, out {type} result)",
-        f"static bool {type}.TryParse(string? s, {style}, {provider}, out {type} result)",
-        body=partial(_try_parse, partial(_parse, type), default_of(type)),
+        f"static bool {type}.TryParse(string? s, {style}, {_PROVIDER}, out {type} result)",
+        body=partial(_try_parse, body, default_of(type)),
     )
 
 
@@ -109,7 +115,8 @@ def _declare_floating(type: Type) -> None:
 
 
 for _type in NUMERIC:
-    _declare_text(_type)
+    _declare_to_string(_type)
+    _declare_parse(_type)
     _declare_limits(_type)
 for _type in FLOATING:
     _declare_floating(_type)

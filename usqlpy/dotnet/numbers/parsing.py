@@ -78,7 +78,7 @@ def parse_number(text: str, type: Type, styles: int | None = None, culture: Cult
             FLOAT_STYLE | ALLOW_THOUSANDS if type in FLOATING else NUMBER_STYLE if type == DECIMAL else INTEGER_STYLE
         )
     else:
-        _check_styles(styles, type)
+        check_styles(styles, type)
     if styles & ALLOW_HEX_SPECIFIER:
         return _hexadecimal(text, type, styles)
     number = _read(text, styles, culture)
@@ -101,7 +101,7 @@ def parse_bool(text: str) -> bool:
     return word.lower() == "true"
 
 
-def _check_styles(styles: int, type: Type) -> None:
+def check_styles(styles: int, type: Type) -> None:
     if styles & ~(ANY_STYLE | ALLOW_HEX_SPECIFIER):
         raise bad_argument(f"{styles} is not a combination of NumberStyles")
     if styles & ALLOW_HEX_SPECIFIER and (type not in INTEGER_RANGES or styles & ~HEX_STYLE):
