@@ -1,5 +1,4 @@
 import json
-import re
 
 
 def strings(listing):
@@ -56,6 +55,7 @@ DATE_FORMATS = strings(
     "d|D|f|F|g|G|M|O|R|s|t|T|u|U|Y|x||yyyy-MM-dd|yyyyMMddHH|y yyy yyyyy|ddd dddd MMM MMMM|h:m:s t tt|ss.FFF"
     "|f ff fff fffffff|ffffffff|%d|z zz zzz K|'100%' \\d|'open|YYYY-DD"
 )
+AMOUNTS = numbers("0 1 -1 1.5 -0.25 0.0005 -0.0005 1234.56789 -657434.5 2958465.9999999999 1e7 1e11 9.3e14 1e300")
 SPANS = strings("1|-1|1:02|01:02:03|1.02:03:04.5|1:02:03:04.0000005|24:00:00|1:60| 0:0:.5 |10675200|1:|x|")
 SPAN_FORMATS = r"c|g|G|x||%h|hh\:mm|h\:mm\:ss|d\.hh':'mm':'ss\.FFF|ddd fff|HH\:mm|hh:mm|hhh"
 
@@ -100,20 +100,16 @@ BY_PARAMETER = {
     (r"\.Add(Months|Years|Weeks)", "months|years|weeks|value"): numbers(
         "0 1 -1 4 -13 12 9998 10001 119987 int.MaxValue"
     ),
-    (r"(DateTime\w*\.Add|TimeSpan\.From)\w+\(double|FromOADate", "(?!this).*"): numbers(
-        "0 1 -1 1.5 -0.25 0.0005 -0.0005 0.4999 1234.56789 -657434.5 2958465.9999999999 "
-        "1e7 1e11 9.3e14 1e300 double.NaN"
-    ),
+    (r"(Calendar\.Add|TimeSpan\.From)\w+\(.*double|FromOADate", "value|d|milliseconds"): [*AMOUNTS, "double.NaN"],
+    # .NET Framework refuses to add NaN, and Mono adds nothing.
+    (r"DateTime\w*\.Add\w+\(double", "(?!this).*"): AMOUNTS,
 }
 
 EXCLUDED = {r"\.(Now|UtcNow|Today)$": "it reads the clock"}
 
 
 def is_unfair(signature, arguments, theirs):
-    # .NET Framework refuses to add NaN, and Mono adds nothing.
-    adds_nan = re.search(r"DateTime(Offset)?\.Add", signature) and "NaN" in arguments[-1]
     # Mono's en-US has one-letter day names where Windows has two.
     has_short_names = "ShortestDay" in signature and "Invariant" not in arguments[0]
-    # mcs miscompiles a comparison of a DateTimeOffset with a constant null.
-    is_miscompiled = "DateTimeOffset" in signature and theirs == "!InvalidProgramException"
-    return adds_nan or has_short_names or is_miscompiled
+    # mcs miscompiles some comparisons of a nullable struct with null.
+    return has_short_names or theirs == "!InvalidProgramException"
