@@ -19,6 +19,7 @@ DEFAULT_NAMESPACES = (
     "System",
     "System.Collections.Generic",
     "System.Data",
+    "System.IO",
     "System.Linq",
     "System.Text",
     "System.Text.RegularExpressions",

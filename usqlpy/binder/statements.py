@@ -80,7 +80,7 @@ def _(node: ast.SetVariable, script: Script) -> None:
     if name.lower() not in map(str.lower, _SETTABLE):
         cure = f"those that can be set are {', '.join(_SETTABLE)}"
         raise fault(Code.UNKNOWN_VARIABLE, f"`{name}` is not a system variable that can be set", node.span, help=cure)
-    constant_text(node.value, Scope(script), "a setting")
+    constant_value(bind_expression(node.value, Scope(script)), node.value.span, "a setting")
 
 
 @statement_rule.register

@@ -11,6 +11,7 @@ from typing import Any
 
 from usqlpy.diagnostics import Code, fault
 from usqlpy.formats.interface import Row
+from usqlpy.plan.relations import Transform
 from usqlpy.plan.types import Schema
 from usqlpy.runtime.values import default_of
 
@@ -26,6 +27,11 @@ class Shape:
     inputs: tuple[Schema, ...]
     output: Schema
     readonly: frozenset[int] = frozenset()
+
+
+def shape_of(transform: Transform) -> Shape:
+    inputs = tuple(tuple(column for _, column in side) for side in transform.sides)
+    return Shape(inputs, transform.produced, frozenset(position for position, _ in transform.copied))
 
 
 class Operator(ABC):

@@ -38,6 +38,8 @@ def _needs(relation: Relation, live: set[int]) -> Iterable[Iterable[int]]:
             return [needed]
         case relations.Explode():
             return [live - {len(relation.source.schema)} | {relation.column}]
+        case relations.Transform():
+            return [range(len(relation.source.schema))]
         case relations.Join():
             width = len(relation.left.schema)
             left = [index for index in live if index < width] + [key for key, _ in relation.keys]

@@ -187,6 +187,31 @@ class Explode(Unary):
         return (*self.source.schema, Column("item", item.nullable if self.outer else item))
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Transform(Unary):
+    """What `operator`, a `formats.operators.Operator`, makes of each group of `source`.
+
+    A group is a run of rows with equal `keys`, or if that is None, one row. The operator has an input for each of
+    `sides`, made of those columns; where there are two, the column `side` says to which a row belongs. The result is
+    the columns `passed` of the group's first row, and then the `produced` ones, of which each pair in `copied` fills
+    one from that row. If `outer`, a group for which the operator gives nothing has one row of nulls.
+    """
+
+    operator: object
+    span: Span
+    sides: tuple[tuple[tuple[int, Column], ...], ...]
+    produced: Schema
+    copied: tuple[tuple[int, int], ...]
+    keys: tuple[int, ...] | None = None
+    side: int | None = None
+    passed: tuple[int, ...] = ()
+    outer: bool = False
+
+    def _derive_schema(self) -> Schema:
+        passed = tuple(self.source.schema[index] for index in self.passed)
+        return passed + (_nullable(self.produced) if self.outer else self.produced)
+
+
 class JoinKind(Enum):
     INNER = auto()
     LEFT = auto()

@@ -17,12 +17,13 @@ _MOST_LISTED = 4
 
 def find_members(type: Type, name: str, is_static: bool) -> list[Candidate]:
     """The overloads called `name` in `type` and its bases, less those that a nearer one hides."""
-    found: dict[tuple[Type, ...], Candidate] = {}
+    found: dict[tuple[object, ...], Candidate] = {}
     for owner in (*library.lineage(type), OBJECT):
         for member in library.members_of(owner.name).get(name, ()):
             if member.is_static == is_static and len(member.owner.arguments) == len(owner.arguments):
                 types = dict(zip((each.name for each in member.owner.arguments), owner.arguments, strict=True))
-                found.setdefault(tuple(parameter.type for parameter in member.parameters), Candidate(member, types))
+                form = (len(member.type_parameters), *(parameter.type for parameter in member.parameters))
+                found.setdefault(form, Candidate(member, types))
     return list(found.values())
 
 

@@ -10,8 +10,9 @@ from usqlpy.binder.queries import building
 from usqlpy.binder.queries.functions import bind_function
 from usqlpy.binder.queries.measures import Measures
 from usqlpy.binder.queries.sources import Source, bind_rows, bind_source, require_count
+from usqlpy.binder.queries.transforms import apply_operator
 from usqlpy.binder.scopes import Row, Scope, Script, Visible
-from usqlpy.diagnostics import Code, fault, unsupported
+from usqlpy.diagnostics import Code, fault
 from usqlpy.dotnet.calls import collect
 from usqlpy.plan.relations import Explode, Filter, Project, Relation
 from usqlpy.plan.scalars import ColumnRef, Constant, Field, Scalar, columns_of
@@ -24,14 +25,14 @@ from usqlpy.syntax import ast
 def _(node: ast.Apply, script: Script) -> Source:
     source = bind_source(node.source, script)
     scope = Scope(script, source.row)
-    if isinstance(node.applied, ast.Operator):
-        raise unsupported("user-defined appliers", node.applied.span)
     if node.columns is None:
         raise fault(
             Code.MISSING_ALIAS, "the new columns need names", node.alias.span, help=f"write `{node.alias.text}(x)`"
         )
     names = [column.name for column in node.columns]
     building.require_unique(names)
+    if isinstance(node.applied, ast.Operator):
+        return apply_operator(source, node, script)
     if isinstance(node.applied, ast.Values):
         items = _listed(bind_rows(node.applied, names, scope))
     else:

@@ -149,7 +149,7 @@ def _(node: ast.Join, script: Script) -> Source:
         message = f"`{twice.pop()}` is the name of two rowsets here"
         raise fault(Code.DUPLICATE_NAME, message, node.right.span, help="give each an alias of its own with AS")
 
-    pairs = _equalities(node.condition, left, right, script) if node.condition else []
+    pairs = equalities(node.condition, left, right, script) if node.condition else []
     side, _, semi = node.kind.partition(" ")
     if semi and side == "RIGHT":
         left, right, pairs = right, left, [(second, first) for first, second in pairs]
@@ -168,7 +168,7 @@ def _moved(row: Row, relation: Relation, offset: int) -> tuple[Visible, ...]:
     return tuple(replace(each, value=columns[index_of(each) + offset]) for each in row.columns)
 
 
-def _equalities(condition: ast.Expression, left: Source, right: Source, script: Script) -> list[tuple[Scalar, Scalar]]:
+def equalities(condition: ast.Expression, left: Source, right: Source, script: Script) -> list[tuple[Scalar, Scalar]]:
     """The pairs of keys that ON compares, each over its own side and converted to the type of the other."""
     both = Join(JoinKind.INNER, left.relation, right.relation, ())
     width = len(left.relation.schema)

@@ -17,16 +17,17 @@ from sqlglot import exp
 
 from usqlpy.diagnostics import located
 from usqlpy.engines.duckdb.faults import explained
-from usqlpy.engines.duckdb.rows import query_of_constants
+from usqlpy.engines.duckdb.rows import query_of_constants, query_of_rows, rows_of_query
 from usqlpy.engines.duckdb.scans import Scan
 from usqlpy.engines.duckdb.session import Session
 from usqlpy.engines.duckdb.writes import partitions, write_file
 from usqlpy.engines.inputs import find_inputs
+from usqlpy.engines.transforms import transformed
 from usqlpy.engines.work import OutputFile, Work
 from usqlpy.formats import NativeMismatch
 from usqlpy.plan.actions import Output, Plan
 from usqlpy.plan.liveness import live_columns
-from usqlpy.plan.relations import Extract, Relation, Values, inputs_first
+from usqlpy.plan.relations import Extract, Relation, Transform, Values, inputs_first
 from usqlpy.runtime.evaluate import evaluate
 from usqlpy.sql.queries import QueryWriter, select
 from usqlpy.sql.representation import column
@@ -63,6 +64,7 @@ class _Steps:
         self._readers = Counter([*roots, *(source for each in inputs_first(roots) for source in each.inputs)])
         self._depths: dict[Relation, int] = {}
         self._tables: dict[Relation, str] = {}
+        self._transformed: dict[Relation, exp.Query] = {}
         self._writer = QueryWriter(session.speller, self._live, self._provided)
         self._read_now: list[Relation] = []
 
@@ -86,10 +88,23 @@ class _Steps:
     def _store_inputs(self, root: Relation, purpose: str) -> None:
         for relation in inputs_first([root], known=self._depths):
             depth = 1 + max((self._depths[source] for source in relation.inputs), default=0)
+            if isinstance(relation, Transform):
+                self._transformed[relation], depth = self._transform(relation, f"computing {purpose}"), 1
             if self._readers[relation] > 1 or (depth > _DEEPEST_QUERY and relation is not root):
                 self._tables[relation] = self._run(relation, f"computing {purpose}", self._session.store)
                 depth = 1
             self._depths[relation] = depth
+
+    def _transform(self, transform: Transform, activity: str) -> exp.Query:
+        types = [each.type for each in transform.source.schema]
+        live = {index: transform.schema[index].type for index in sorted(self._live[transform])}
+
+        def run(query: exp.Query) -> exp.Query:
+            in_order = select({index: self._session.speller.spell(column(index)) for index in range(len(types))}, query)
+            rows = transformed(transform, rows_of_query(self._session, in_order, types))
+            return query_of_rows(self._session, rows, live)
+
+        return self._run(transform.source, activity, run)
 
     def _run(self, relation: Relation, activity: str, use: Callable[[exp.Query], _Result]) -> _Result:
         while True:
@@ -122,6 +137,8 @@ class _Steps:
         if relation in self._tables:
             columns = {index: self._session.speller.spell(column(index)) for index in live}
             return select(columns, exp.to_identifier(self._tables[relation]))
+        if relation in self._transformed:
+            return self._transformed[relation]
         if isinstance(relation, Extract):
             return self._scans[relation].query()
         if isinstance(relation, Values):
