@@ -41,6 +41,10 @@ class File:
     def is_gzip(self):
         return self.name.endswith(".gz")
 
+    @property
+    def size(self):
+        return self.local_path.stat().st_size
+
     def open(self):
         return gzip.open(self.local_path) if self.is_gzip else self.local_path.open("rb")
 
@@ -209,6 +213,12 @@ def test_names_of_files_mean_nothing(session):
     names = ["a1.csv", "a[1].csv", "a?.csv", "t0=x/b.csv", "it's.zst", "c.csv.gz", "a1.csv"]
     files = [save(session, f"{name},x\n".encode(), name) for name in names]
     assert read_both_ways(session, text_extractor(), files, columns_of("string", "string")) == "read_csv"
+
+
+def test_a_swarm_of_tiny_files_keeps_its_order(session, monkeypatch):
+    monkeypatch.setattr(text_scan, "_GROUP_BYTES", 2000)
+    files = [save(session, f"{number},x\n".encode() * (number % 3), f"{number}.csv") for number in range(600)]
+    assert read_both_ways(session, text_extractor(), files, columns_of("int", "string")) == "read_parquet"
 
 
 NUMBERS = ["", " ", "0", "-0", "-0.0", "+1", " 7 ", "007", "1.", ".5", "1.50", "-0.25", "1e2", "1D2", "0x10", "1_0"]

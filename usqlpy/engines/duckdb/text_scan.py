@@ -1,13 +1,14 @@
 """Read delimited text in DuckDB.
 
 Fields are read as text and converted by the format's own scalars, since DuckDB's casts accept too much. DuckDB splits
-tidy files itself. Otherwise the general reader splits them into a scratch file of fields, and only converting is SQL.
+tidy files itself. The general reader splits the others, and swarms of tiny ones, into a scratch file of fields.
 """
 
 import codecs
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Any
 
 from sqlglot import exp
 
@@ -25,7 +26,9 @@ from usqlpy.storage.inputs import InputFile
 
 _GLOB = re.compile(r"[*?\[]")
 _RAISE = Primitive("error")
-_GROUP_BYTES = 8 << 20
+_GROUP_BYTES = 4 << 20
+# In the time that DuckDB takes to open a file, Python has split one of this size.
+_MANY_FILES, _TINY_FILE = 500, 8_000
 
 
 def scan(
@@ -38,7 +41,8 @@ def scan(
     """A query for `f{k}` of each wanted column and the position of each row's `file`, or None to decline."""
     if not files or _GLOB.search(str(session.scratch)):
         return None
-    layout = layout_for(format.options, len(columns), format.skip)
+    are_tiny = len(files) >= _MANY_FILES and sum(file.size for file in files) < _TINY_FILE * len(files)
+    layout = None if are_tiny else layout_for(format.options, len(columns), format.skip)
     paths, verdict = _tidy_paths(session, files, layout, format.options.encoding.codec) if layout else ([], None)
     if layout and verdict:
         source, file = _read_csv(paths, layout, len(columns), verdict), _column("file_index")
@@ -151,20 +155,24 @@ def _split(
 
     path = session.scratch / session.new_name("fields")
     schema = pa.schema([("position", pa.int32()), *((f"t{k}", pa.string()) for k in wanted)])
+    group: list[list[Any]] = [[] for _ in schema]
+    size = 0
     with ParquetWriter(path, schema, use_dictionary=False, write_statistics=False) as writer:
-        group, size = [], 0
         for position, file in enumerate(files):
             with file.open() as stream:
                 input = Input(file.name, stream, wanted)
                 for records in format.records(input, columns):
                     if input.skipped_rows:
                         break
-                    fields = ([record[k] for record in records] for k in wanted)
-                    group.append(pa.record_batch([[position] * len(records), *fields], schema=schema))
-                    if (size := size + group[-1].nbytes) > _GROUP_BYTES:
-                        writer.write_table(pa.Table.from_batches(group))
-                        group, size = [], 0
+                    fields = [[record[k] for record in records] for k in wanted]
+                    group[0] += [position] * len(records)
+                    for values, more in zip(group[1:], fields, strict=True):
+                        values += more
+                    size += 8 * len(records) * len(group) + sum(len("".join(filter(None, each))) for each in fields)
+                    if size > _GROUP_BYTES:
+                        writer.write_table(pa.table(group, schema=schema))
+                        group, size = [[] for _ in schema], 0
             if input.skipped_rows:
                 return None
-        writer.write_table(pa.Table.from_batches(group, schema))
+        writer.write_table(pa.table(group, schema=schema))
     return path

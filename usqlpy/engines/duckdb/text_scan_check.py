@@ -13,9 +13,9 @@ from typing import IO
 
 from usqlpy.formats.text.options import TextOptions
 
-SLICE = 1 << 23
-"""The bytes that one of DuckDB's threads takes at a time."""
 _BLOCK = 1 << 18
+SLICE = 30 * _BLOCK
+"""The bytes that one of DuckDB's threads takes at a time."""
 _SEAM_LINES = 3
 _LONGEST_LINE = 1_000_000
 _QUOTE, _CR, _LF = b'"\r\n'

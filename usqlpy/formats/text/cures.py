@@ -8,6 +8,7 @@ from usqlpy.plan import types
 from usqlpy.plan.types import INTEGER_RANGES, NUMERIC, Column, Type
 
 _NULL_WORDS = {"null", "(null)", "na", "n/a", "#n/a", "nan", "none", "nil", "\\n", "-", "--", "?"}
+_SPREADSHEET_ERROR = r"#[A-Z/0]+[!?]"
 _LONGEST_NUMBER = 400
 _FORMS = {
     types.GUID: "a Guid is 32 hex digits: bare, with hyphens, or with hyphens in braces",
@@ -19,7 +20,7 @@ def cure_for_value(text: str | None, column: Column, options: TextOptions) -> st
     type, name = column.type.plain, column.name if column.name.isidentifier() else f"[{column.name}]"
     if not text:
         return f"declare the column as `{name} {type}?` to read it as null"
-    if not text.strip() or text.strip().lower() in _NULL_WORDS:
+    if not text.strip() or text.strip().lower() in _NULL_WORDS or re.fullmatch(_SPREADSHEET_ERROR, text):
         nullable = "" if column.type.admits_null else f" and declare the column as `{name} {type}?`"
         return f"to read it as null, add `nullEscape: {shown(text)}`{nullable}"
     if text.startswith('"') and not options.quoting:

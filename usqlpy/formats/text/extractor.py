@@ -1,10 +1,11 @@
 """The general reader of delimited text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
 from typing import Any
 
+from usqlpy.diagnostics import UsqlError
 from usqlpy.formats.interface import Extractor, Input, Row
 from usqlpy.formats.text.faults import Faults, Record
 from usqlpy.formats.text.native import NativeTextInput, parsing_scalar
@@ -59,15 +60,18 @@ class _Reading:
                         [each[index] for each in batch.records], self._columns[index].type, parse
                     )
             except BadValue:
-                # Again by rows, to report the fault that comes first in the file.
-                for line, record in zip(batch.lines, batch.records, strict=False):
-                    for index, parse in parsers.items():
-                        try:
-                            parse(record[index])
-                        except BadValue:
-                            raise self._faults.bad_value(line, record, index, line == self._first_line) from None
-                raise
+                raise self._first_bad_value(batch, parsers) from None
             yield zip(*values, strict=True)
+
+    def _first_bad_value(self, batch: Batch, parsers: Mapping[int, Callable[[str | None], Any]]) -> UsqlError:
+        records = list(zip(batch.lines, batch.records, strict=False))
+        for position, (line, record) in enumerate(records):
+            for index, parse in parsers.items():
+                try:
+                    parse(record[index])
+                except BadValue:
+                    return self._faults.bad_value(records[position:], index, is_first=line == self._first_line)
+        raise AssertionError("a value that fails in its column fails in its row")
 
     def batches(self) -> Iterator[Batch]:
         """The records that have a field for each column, in batches that are not empty."""

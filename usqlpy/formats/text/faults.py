@@ -15,6 +15,7 @@ Record = Sequence[str | None]
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 _SAMPLE = 2000
+_LONGEST_HEADING = 30
 _QUOTES_AS_DATA = "add `quoting: false` if quotes are ordinary text in this file"
 
 
@@ -24,24 +25,27 @@ class Faults:
     options: TextOptions
     columns: Sequence[Column]
 
-    def bad_value(self, line: int, record: Record, index: int, is_first: bool) -> UsqlError:
+    def bad_value(self, records: Sequence[tuple[int, Record]], index: int, is_first: bool) -> UsqlError:
+        """For the first of `records`, which come with their lines. The others help to find the cause."""
+        line, record = records[0]
         text, column = record[index], self.columns[index]
         found = "the null marker" if text is None else shown(text) if text else "an empty field"
         message = f"{self._place(line, index)}: cannot read {found} as {column.type}"
         if cure := self._encoding_cure(record):
             return fault(Code.BAD_ENCODING, message, help=cure)
-        if is_first and self._is_header(record):
-            cure = f"this line looks like a header; skip it with `skipFirstNRows: {line}`"
+        if is_first and (lines := self._heading_lines(records)):
+            cure = f"this line looks like part of a header; skip that with `skipFirstNRows: {lines}`"
         elif self._has_column_names(record):
             cure = "this line repeats the header; remove it, or extract strings and filter it out before parsing them"
         elif len(record) > 1 and not any(record):
             cure = "every field of this row is empty; remove it, or make the columns nullable and filter it out"
+        elif any(re.match(r"(?i)\s*(grand )?(total|sum)\b", field or "") for field in record):
+            cure = "this line looks like a row of totals; remove it, or extract strings and filter it out"
         else:
             cure = (self._delimiter_cure(record) if is_first else "") or cure_for_value(text, column, self.options)
         return fault(Code.BAD_VALUE, message, help=cure)
 
     def wrong_width(self, records: Sequence[tuple[int, Record]], is_first: bool) -> UsqlError:
-        """For the first of `records`, which come with their lines. The others help to find the cause."""
         line, record = records[0]
         found = f"{_count(len(record), 'field')} for {_count(len(self.columns), 'column')}"
         message = f"{self._place(line)}: found {found} in {shown(self._text(record))}"
@@ -130,9 +134,9 @@ class Faults:
         return _separated_by(fitting[0]) if fitting else ""
 
     def _title_cure(self, records: Sequence[tuple[int, Record]]) -> str:
-        for line, record in records[1:30]:
+        for position, (line, record) in enumerate(records[:_LONGEST_HEADING]):
             if len(record) == len(self.columns):
-                lines = line if self._is_header(record) else line - 1
+                lines = self._heading_lines(records[position:]) or line - 1
                 return f"if this line is a title, the data starts after line {lines}; add `skipFirstNRows: {lines}`"
             if cure := self._delimiter_cure(record):
                 return cure
@@ -161,15 +165,27 @@ class Faults:
         pairs = zip(record, self.columns, strict=True)
         return 2 * sum(_folded(text or "") == _folded(column.name) for text, column in pairs) > len(record)
 
-    def _is_header(self, record: Record) -> bool:
-        """Whether it holds words, and nothing that a column other than a string could take."""
+    def _heading_lines(self, records: Sequence[tuple[int, Record]]) -> int:
+        """The lines before the data, if `records` start with a header or title; else 0."""
+        lines = 0
+        for line, record in records[:_LONGEST_HEADING]:
+            if len(record) != len(self.columns):
+                continue
+            if not self._is_heading(record):
+                return lines
+            lines = line
+        # If no row is data, then the columns are declared wrongly, unless this one names them.
+        return records[0][0] if len(records) == 1 or self._has_column_names(records[0][1]) else 0
+
+    def _is_heading(self, record: Record) -> bool:
+        """Whether it holds words or nothing, where the columns other than strings want values."""
         typed = [(text, column) for text, column in zip(record, self.columns, strict=True) if column.type != STRING]
         if any(text and self._is_value(text, column) for text, column in typed):
             return False
-        # A spreadsheet pads a title with empty fields.
-        is_title = len(record) > 1 and not any(record[1:])
-        texts = [record[0]] if is_title else [text for text, _ in typed]
-        return self._has_column_names(record) or any(re.match(r"\W*[^\W\d]", text or "") for text in texts)
+        # A spreadsheet pads a title, or a blank line, with empty fields.
+        is_title = len(record) > 1 and not any(record[1:]) and not re.match(r"\W*\d", record[0] or "")
+        has_words = any(re.match(r"\W*[^\W\d]", text or "") for text, _ in typed)
+        return is_title or has_words or self._has_column_names(record)
 
     def _is_value(self, text: str, column: Column) -> bool:
         try:
