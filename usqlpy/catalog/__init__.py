@@ -1,0 +1,70 @@
+"""The databases, tables and code that outlive a script, and the rules for changing them.
+
+Start at `transaction`, which is all that a job uses. `objects` is what the catalog holds, `state` is one version of
+it with the rules of names, and `tables` has the rules of tables. `store` reads and commits versions, using `metadata`
+and `encoding` for SQLite, `folder` for files and `locks` to learn who is running. docs/catalog-format.md has the
+format.
+"""
+
+from usqlpy.catalog.folder import CATALOG_FOLDER
+from usqlpy.catalog.insertion import Insertion
+from usqlpy.catalog.objects import (
+    DEFAULT_DATABASE,
+    DEFAULT_SCHEMA,
+    SYSTEM_SCHEMA,
+    Assembly,
+    AssemblyFile,
+    CatalogObject,
+    Code,
+    Credential,
+    Database,
+    DatabaseSchema,
+    DataSource,
+    Distribution,
+    ExternalTable,
+    Index,
+    Key,
+    Label,
+    Layout,
+    Name,
+    ObjectKind,
+    Segment,
+    Statistics,
+    Table,
+    TableColumn,
+    TableType,
+    written,
+)
+from usqlpy.catalog.transaction import Catalog, Transaction
+
+__all__ = [
+    "CATALOG_FOLDER",
+    "DEFAULT_DATABASE",
+    "DEFAULT_SCHEMA",
+    "SYSTEM_SCHEMA",
+    "Assembly",
+    "AssemblyFile",
+    "Catalog",
+    "CatalogObject",
+    "Code",
+    "Credential",
+    "DataSource",
+    "Database",
+    "DatabaseSchema",
+    "Distribution",
+    "ExternalTable",
+    "Index",
+    "Insertion",
+    "Key",
+    "Label",
+    "Layout",
+    "Name",
+    "ObjectKind",
+    "Segment",
+    "Statistics",
+    "Table",
+    "TableColumn",
+    "TableType",
+    "Transaction",
+    "written",
+]

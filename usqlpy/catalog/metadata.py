@@ -1,0 +1,182 @@
+"""The SQLite file that says what a catalog holds.
+
+It uses a rollback journal, which needs no shared memory and lets a read-only folder be read. So a reader holds up a
+commit, and therefore copies the state out and lets go at once.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from usqlpy.catalog.encoding import Row, object_from, object_row, segment_row
+from usqlpy.catalog.errors import damaged, inaccessible
+from usqlpy.catalog.locks import connect
+from usqlpy.catalog.objects import Table
+from usqlpy.catalog.state import State
+from usqlpy.diagnostics import Code, fault
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"USQL")
+_PATIENCE_SECONDS = 600
+_SPARE_PAGES = 8
+_TABLES = (
+    "CREATE TABLE state (generation INTEGER NOT NULL, padding BLOB)",
+    """CREATE TABLE objects (id TEXT PRIMARY KEY, kind TEXT NOT NULL, database TEXT, schema TEXT, name TEXT NOT NULL,
+        created TEXT NOT NULL, modified TEXT NOT NULL, definition TEXT NOT NULL)""",
+    """CREATE TABLE segments (position INTEGER PRIMARY KEY, table_id TEXT NOT NULL, file TEXT NOT NULL UNIQUE,
+        label TEXT NOT NULL, row_count INTEGER NOT NULL, column_ids TEXT NOT NULL)""",
+    "CREATE TABLE dropped (file TEXT PRIMARY KEY, generation INTEGER NOT NULL)",
+)
+
+
+@contextmanager
+def failing_to(doing: str, folder: Path) -> Iterator[None]:
+    """Put the faults of SQLite and of the file system in the user's terms."""
+    import sqlite3
+
+    try:
+        yield
+    except OSError as error:
+        raise inaccessible(doing, folder, error.strerror or str(error)) from None
+    except sqlite3.Error as error:
+        reason = {
+            sqlite3.SQLITE_BUSY: "another job has kept it locked for too long",
+            sqlite3.SQLITE_FULL: "the disk is full",
+            sqlite3.SQLITE_IOERR: "the disk is full or failing",
+            sqlite3.SQLITE_READONLY: "it is read-only",
+            sqlite3.SQLITE_CANTOPEN: "its files cannot be opened; check their permissions and the free space",
+            sqlite3.SQLITE_PERM: "permission is denied",
+        }.get(_primary_code(error))
+        if reason is None:
+            raise damaged(folder, "its list of objects cannot be read") from None
+        raise inaccessible(doing, folder, reason) from None
+
+
+class Metadata:
+    """An open connection. Closing it undoes what was not committed."""
+
+    def __init__(self, path: Path, *, create: bool = False, patient: bool = True) -> None:
+        self._folder = path.parent
+        self._patience = _PATIENCE_SECONDS if patient else 0
+        self._connection = connect(path, create=create, wait_seconds=0.25)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def begin(self, *, write: bool) -> bool:
+        """Take the lock and check the format. False means that no catalog has been set up in the file."""
+        self._run("PRAGMA synchronous = EXTRA")
+        self._run("BEGIN IMMEDIATE" if write else "BEGIN")
+        is_blank = not self._value("SELECT count(*) FROM sqlite_master")
+        application, version = self._value("PRAGMA application_id"), self._value("PRAGMA user_version")
+        if is_blank and not (application or version):
+            return False
+        if application != _APPLICATION_ID or version < 1:
+            raise damaged(self._folder, "its list of objects was not written by usqlpy")
+        if version > FORMAT_VERSION:
+            raise fault(
+                Code.STORAGE,
+                f"the catalog in {self._folder} has format version {version}, "
+                f"and this usqlpy reads only up to version {FORMAT_VERSION}",
+                help="it was left as it is; use a newer usqlpy",
+            )
+        if write:
+            # On a read-only file BEGIN succeeds without the lock; a statement that could write does not.
+            self._run("DELETE FROM dropped WHERE 0")
+        return True
+
+    def commit(self) -> None:
+        self._run("COMMIT")
+
+    def set_up(self) -> None:
+        for statement in _TABLES:
+            self._run(statement)
+        self._run(f"PRAGMA application_id = {_APPLICATION_ID}")
+        self._run("INSERT INTO state VALUES (0, NULL)")
+        self.save(State(), State.initial())
+
+    @property
+    def generation(self) -> int:
+        """A number that each commit raises by one."""
+        return self._value("SELECT generation FROM state")
+
+    @property
+    def pages(self) -> int:
+        return self._value("PRAGMA page_count")
+
+    def load(self) -> State:
+        if self._run("PRAGMA integrity_check(1)") != [("ok",)]:
+            raise damaged(self._folder, "its list of objects is corrupt")
+        segments = defaultdict(list)
+        for row in self._run("SELECT table_id, file, label, row_count, column_ids FROM segments ORDER BY position"):
+            segments[row[0]].append(row)
+        rows = self._run("SELECT id, kind, database, schema, name, created, modified, definition FROM objects")
+        try:
+            state = State([object_from(row, segments.pop(row[0], ())) for row in rows])
+        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError):
+            raise damaged(self._folder, "the definition of an object cannot be read") from None
+        if segments:
+            raise damaged(self._folder, "it lists rows of a table that it does not define")
+        return state
+
+    def save(self, old: State, new: State) -> None:
+        """Write the difference, as the next generation."""
+        # Changing the first page now puts it in the journal now, so that COMMIT has nothing to add there.
+        self._run(f"PRAGMA user_version = {FORMAT_VERSION}")
+        self._run("UPDATE state SET generation = generation + 1, padding = NULL")
+        before, after = {each.id: each for each in old}, {each.id: each for each in new}
+        self._run_each("DELETE FROM objects WHERE id = ?", [(str(id),) for id in before.keys() - after.keys()])
+        old_files, new_files, generation = old.stored_files(), new.stored_files(), self.generation
+        gone = [(file,) for file in old_files - new_files]
+        self._run_each("DELETE FROM segments WHERE file = ?", gone)
+        self._run_each("INSERT OR REPLACE INTO dropped VALUES (?, ?)", [(*row, generation) for row in gone])
+        for id, entry in after.items():
+            if entry is not before.get(id):
+                self._run("INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?)", object_row(entry))
+                if isinstance(entry, Table):
+                    added = [segment_row(entry, each) for each in entry.segments if each.file not in old_files]
+                    self._run_each("INSERT INTO segments VALUES (NULL, ?, ?, ?, ?, ?)", added)
+
+    def make_room(self, pages: int) -> None:
+        """Undo the open transaction, and leave the file with at least so many free pages."""
+        self._run("ROLLBACK")
+        pages += self._value("PRAGMA freelist_count") + _SPARE_PAGES
+        self._run("UPDATE state SET padding = zeroblob(?)", (pages * self._value("PRAGMA page_size"),))
+        self._run("UPDATE state SET padding = NULL")
+
+    def dropped(self) -> dict[str, int]:
+        """The files that wait for their last reader, each with the first generation that lacked it."""
+        return dict(self._run("SELECT file, generation FROM dropped"))
+
+    def forget_dropped(self, through_generation: int) -> None:
+        self._run("DELETE FROM dropped WHERE generation <= ?", (through_generation,))
+
+    def _value(self, query: str) -> int:
+        match self._run(query):
+            case [(int(value),)]:
+                return value
+        raise damaged(self._folder, "its list of objects is corrupt")
+
+    def _run_each(self, statement: str, rows: Iterable[Row]) -> None:
+        self._connection.executemany(statement, rows)
+
+    def _run(self, statement: str, parameters: Row = ()) -> list[Any]:
+        import sqlite3
+
+        # Many short waits, because Ctrl-C cannot interrupt one.
+        deadline = monotonic() + self._patience
+        while True:
+            try:
+                return self._connection.execute(statement, parameters).fetchall()
+            except sqlite3.OperationalError as error:
+                if _primary_code(error) != sqlite3.SQLITE_BUSY or monotonic() > deadline:
+                    raise
+
+
+def _primary_code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -1,0 +1,257 @@
+"""What a catalog holds. Every object is immutable, and knows its full name."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any
+from uuid import UUID, uuid4
+
+from usqlpy.plan.types import Column, Schema, Type
+
+DEFAULT_DATABASE = "master"
+DEFAULT_SCHEMA = "dbo"
+SYSTEM_SCHEMA = "usql"
+
+Name = tuple[str, ...]
+"""A full name, without brackets: `(database,)`, `(database, schema)` or `(database, schema, object)`.
+
+Assemblies, data sources and credentials belong to a database: `(database, name)`.
+"""
+
+Label = tuple[Any, ...]
+"""The runtime values of a partition's columns, in the order of PARTITIONED BY. Without partitions it is `()`."""
+
+_PLAIN_NAME = re.compile(r"[^\W\d]\w*")
+
+
+def written(name: Name) -> str:
+    """A name as a script would write it."""
+    return ".".join(part if _PLAIN_NAME.fullmatch(part) else f"[{part.replace(']', ']]')}]" for part in name)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class ObjectKind(StrEnum):
+    """Each value is the words after DROP, in lower case. TABLE includes external tables."""
+
+    DATABASE = "database"
+    SCHEMA = "schema"
+    ASSEMBLY = "assembly"
+    DATA_SOURCE = "data source"
+    CREDENTIAL = "credential"
+    TABLE = "table"
+    VIEW = "view"
+    FUNCTION = "function"
+    PROCEDURE = "procedure"
+    PACKAGE = "package"
+    TYPE = "type"
+
+    @property
+    def parts(self) -> int:
+        """How many parts a full name has."""
+        return {"database": 1, "schema": 2, "assembly": 2, "data source": 2, "credential": 2}.get(self, 3)
+
+
+@dataclass(frozen=True)
+class CatalogObject:
+    name: Name
+    kind: ObjectKind
+    id: UUID = field(default_factory=uuid4, kw_only=True)
+    created: datetime = field(default_factory=now, kw_only=True)
+    modified: datetime = field(default_factory=now, kw_only=True)
+
+    def __str__(self) -> str:
+        return f"{self.kind} `{written(self.name)}`"
+
+    @property
+    def stored_files(self) -> tuple[str, ...]:
+        """The names of the files in the catalog's folder that hold its data."""
+        return ()
+
+
+@dataclass(frozen=True)
+class Database(CatalogObject):
+    kind: ObjectKind = field(default=ObjectKind.DATABASE, init=False)
+
+
+@dataclass(frozen=True)
+class DatabaseSchema(CatalogObject):
+    kind: ObjectKind = field(default=ObjectKind.SCHEMA, init=False)
+
+
+@dataclass(frozen=True)
+class Credential(CatalogObject):
+    kind: ObjectKind = field(default=ObjectKind.CREDENTIAL, init=False)
+
+
+@dataclass(frozen=True)
+class Code(CatalogObject):
+    """A view, function, procedure or package.
+
+    `text` is the whole CREATE statement, which began at `line` and `column` of `script`. `usings` has the text of each
+    USING statement that was in force there.
+    """
+
+    text: str
+    script: str
+    line: int
+    column: int
+    usings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class TableType(CatalogObject):
+    kind: ObjectKind = field(default=ObjectKind.TYPE, init=False)
+    schema: Schema
+
+
+@dataclass(frozen=True)
+class AssemblyFile:
+    """`path` is as the script wrote it, and empty for a binary literal. `alias` is the name after AS.
+
+    `digest` is the SHA-256 of the content, and None where there was no file to keep.
+    """
+
+    path: str
+    alias: str | None
+    digest: str | None
+
+    @property
+    def stored_file(self) -> str | None:
+        return self.digest and f"{self.digest}.bin"
+
+
+@dataclass(frozen=True)
+class Assembly(CatalogObject):
+    """The first of `files` is the DLL, and the others are its ADDITIONAL FILES."""
+
+    kind: ObjectKind = field(default=ObjectKind.ASSEMBLY, init=False)
+    files: tuple[AssemblyFile, ...]
+
+    @property
+    def stored_files(self) -> tuple[str, ...]:
+        return tuple(file.stored_file for file in self.files if file.stored_file)
+
+
+@dataclass(frozen=True)
+class DataSource(CatalogObject):
+    """`provider` is the word after FROM. A `provider_string` that holds a secret is refused."""
+
+    kind: ObjectKind = field(default=ObjectKind.DATA_SOURCE, init=False)
+    provider: str
+    provider_string: str | None = None
+    credential: Name | None = None
+    remotable_types: tuple[Type, ...] = ()
+
+
+@dataclass(frozen=True)
+class ExternalTable(CatalogObject):
+    kind: ObjectKind = field(default=ObjectKind.TABLE, init=False)
+    schema: Schema
+    source: Name
+    location: str
+
+
+@dataclass(frozen=True)
+class TableColumn:
+    """No other column of the table ever had or will have this `id`."""
+
+    id: int
+    name: str
+    type: Type
+
+    @property
+    def stored_name(self) -> str:
+        """Its name in Parquet files, where its type is `stored_as(type)`."""
+        return f"c{self.id}"
+
+
+@dataclass(frozen=True)
+class Key:
+    column: str
+    descending: bool = False
+
+
+@dataclass(frozen=True)
+class Index:
+    name: str
+    keys: tuple[Key, ...]
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """`scheme` is HASH, DIRECT HASH, RANGE or ROUND ROBIN, and `count` follows INTO."""
+
+    scheme: str
+    keys: tuple[Key, ...] = ()
+    count: int | None = None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A table's INDEX, DISTRIBUTED BY and PARTITIONED BY. Only the last affects how rows are stored."""
+
+    index: Index | None = None
+    distribution: Distribution | None = None
+    partitioned_by: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Statistics:
+    name: str
+    columns: tuple[str, ...]
+    created: datetime
+    updated: datetime
+
+
+@dataclass(frozen=True)
+class Segment:
+    """An immutable Parquet file of at least one row, at `Transaction.path_of(segment)`.
+
+    It holds the columns that the table had when it was written, partition columns included. A column of the table
+    whose id is not in `column_ids` has `default_of(type)` in each of its rows.
+    """
+
+    file: str
+    partition: Label
+    rows: int
+    column_ids: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Table(CatalogObject):
+    """A managed table. `segments` are the committed ones, oldest first, less those that this transaction removed."""
+
+    kind: ObjectKind = field(default=ObjectKind.TABLE, init=False)
+    columns: tuple[TableColumn, ...]
+    last_column_id: int
+    layout: Layout
+    statistics: tuple[Statistics, ...] = ()
+    partitions: tuple[Label, ...] = ()
+    segments: tuple[Segment, ...] = ()
+    is_new: bool = False
+    """Whether this transaction created it."""
+    is_inserted_into: bool = False
+    """Whether this transaction has inserted into it."""
+
+    @property
+    def schema(self) -> Schema:
+        return tuple(Column(column.name, column.type) for column in self.columns)
+
+    @property
+    def partition_columns(self) -> tuple[TableColumn, ...]:
+        by_name = {column.name: column for column in self.columns}
+        return tuple(by_name[name] for name in self.layout.partitioned_by)
+
+    @property
+    def rows(self) -> int:
+        return sum(segment.rows for segment in self.segments)
+
+    @property
+    def stored_files(self) -> tuple[str, ...]:
+        return tuple(segment.file for segment in self.segments)

@@ -1,0 +1,287 @@
+"""A script's view of the catalog, and its changes, which commit together or not at all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+from uuid import UUID
+
+from usqlpy.catalog import tables
+from usqlpy.catalog.errors import broken_rule, conflict
+from usqlpy.catalog.insertion import Insertion
+from usqlpy.catalog.objects import (
+    Assembly,
+    AssemblyFile,
+    CatalogObject,
+    DataSource,
+    Label,
+    Layout,
+    Name,
+    ObjectKind,
+    Segment,
+    Table,
+    now,
+)
+from usqlpy.catalog.state import State
+from usqlpy.catalog.store import Store
+from usqlpy.diagnostics import UsqlError
+from usqlpy.plan.types import Schema
+
+Change = Callable[[State], bool]
+"""Checks its rules, changes a state, and says whether there was anything to do."""
+
+
+class Catalog:
+    """The catalog under a data root, whether or not anything has been stored there yet."""
+
+    def __init__(self, data_root: Path) -> None:
+        self._data_root = data_root
+
+    def begin(self) -> Transaction:
+        return Transaction(Store(self._data_root))
+
+
+class Transaction:
+    """A context that spans a job, from binding to commit. Leaving it discards all that was not committed.
+
+    Look-ups see one snapshot, taken at the first of them, and the changes made here. Names are full names. A change
+    that breaks a rule raises an error without a span, and has no effect. Label values must have their columns' types.
+    Nothing is written until an `Insertion` is asked for a file, or `committing` is entered.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._log: list[Change] = []
+        self._has_changes = False
+        self._tables_read: set[UUID] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._store.close()
+
+    @cached_property
+    def snapshot(self) -> State:
+        """The catalog without this transaction's changes."""
+        return self._store.read()
+
+    @cached_property
+    def _state(self) -> State:
+        return State(self.snapshot)
+
+    # Look-ups.
+
+    def find(self, name: Name, kind: ObjectKind, *other_kinds: ObjectKind) -> CatalogObject | None:
+        """The object of that name, if it is of one of these kinds. Several kinds must all be those of a schema."""
+        return self._state.find(name, kind, *other_kinds)
+
+    def get(self, name: Name, kind: ObjectKind, *other_kinds: ObjectKind) -> CatalogObject:
+        """As `find`, but an error says which part of the name is missing, or what the object is instead."""
+        return self._state.get(name, kind, *other_kinds)
+
+    def table(self, name: Name) -> Table:
+        """A managed table, for its definition. An external one is an error."""
+        return self._state.table(name)
+
+    def read(self, name: Name) -> Table:
+        """A managed table whose rows the script reads, which is refused if it created it or has inserted into it.
+
+        Should the script also remove rows that another job adds meanwhile, the commit fails rather than lose them.
+        """
+        table = self.table(name)
+        if table.is_new or table.is_inserted_into:
+            raise broken_rule(
+                f"{table} cannot be read by the script that {'creates' if table.is_new else 'has inserted into'} it",
+                "read the rowset that fills it, or read the table in a later script",
+            )
+        self._tables_read.add(table.id)
+        return table
+
+    def has_partition(self, name: Name, label: Label) -> bool:
+        table = self.table(name)
+        return tables.label_of(table, label) in table.partitions
+
+    def require_partitions(self, name: Name, labels: Sequence[Label]) -> list[Label]:
+        """The table's own form of each label that INSERT, MOVE TO or REBUILD names. A missing one is an error."""
+        return tables.existing_labels(self.table(name), labels)
+
+    def path_of(self, segment: Segment) -> Path:
+        """The file of a committed segment. It stays until this transaction ends, whatever other jobs drop."""
+        return self._store.path_of(segment.file)
+
+    def content_of(self, file: AssemblyFile) -> bytes | None:
+        return self._store.content_of(file.stored_file) if file.stored_file else None
+
+    # Objects.
+
+    def create(self, new: CatalogObject, *, if_not_exists: bool = False) -> bool:
+        """Add a Database, DatabaseSchema, Code, TableType, DataSource, ExternalTable or Credential.
+
+        Like the other ways to create, it returns False if IF NOT EXISTS found one there.
+        """
+        created = self._state.create(new, if_not_exists)
+        if created:
+            self._record(lambda state: state.create(new, if_not_exists))
+        return created
+
+    def create_assembly(
+        self, name: Name, files: Sequence[tuple[str, str | None, bytes | None]], *, if_not_exists: bool = False
+    ) -> bool:
+        """Each file, the DLL first, is its path as written, its name after AS, and its content if there is any."""
+        from hashlib import sha256
+
+        kept = []
+        for path, alias, content in files:
+            if alias is not None and (alias in ("", ".", "..") or not set(alias).isdisjoint("/\\:\0")):
+                raise broken_rule("the name after AS must be a file name, without a folder")
+            kept.append(file := AssemblyFile(path, alias, None if content is None else sha256(content).hexdigest()))
+            if file.stored_file and content is not None:
+                self._store.offer(file.stored_file, content)
+        return self.create(Assembly(name, tuple(kept)), if_not_exists=if_not_exists)
+
+    def alter_data_source(self, name: Name, change: Callable[[DataSource], DataSource]) -> None:
+        """`change` sets the options, as in `lambda source: replace(source, credential=...)`."""
+
+        def alter(state: State) -> bool:
+            source = state.get(name, ObjectKind.DATA_SOURCE)
+            assert isinstance(source, DataSource)
+            return state.alter(change(source))
+
+        self._apply(alter)
+
+    def drop(self, kind: ObjectKind, name: Name, *, if_exists: bool = False) -> None:
+        """Drop an object and all that it contains. IF EXISTS leaves alone one of another kind."""
+        self._apply(lambda state: state.drop(kind, name, if_exists))
+
+    # Tables.
+
+    def create_table(self, name: Name, schema: Schema, layout: Layout, *, if_not_exists: bool = False) -> bool:
+        return self.create(tables.new_table(name, schema, layout), if_not_exists=if_not_exists)
+
+    def create_table_as(
+        self, name: Name, schema: Schema, layout: Layout, *, if_not_exists: bool = False
+    ) -> Insertion | None:
+        """CREATE TABLE ... AS. The query's rows go to the result, which is None if IF NOT EXISTS found a table."""
+        table = tables.new_table(name, schema, layout)
+        if layout.partitioned_by:
+            raise broken_rule(
+                "a table made from a query cannot be PARTITIONED BY columns, since partitions are never implicit",
+                "create the table, add its partitions with ALTER TABLE, and then INSERT",
+            )
+        insertion = Insertion(table, self._store.new_segment_path)
+
+        def create(state: State) -> bool:
+            return state.create(tables.append(table, insertion.segments), if_not_exists)
+
+        if not create(self._state):
+            return None
+        self._record(create)
+        return insertion
+
+    def insert(self, name: Name) -> Insertion:
+        """Append rows, at this point among the script's changes: a later TRUNCATE or DROP removes them."""
+        insertion = Insertion(self.table(name), self._store.new_segment_path)
+
+        def append(table: Table) -> Table:
+            seen = insertion.table
+            if (table.columns, table.layout.partitioned_by) != (seen.columns, seen.layout.partitioned_by):
+                raise broken_rule(f"{table} now has other columns")
+            return tables.append(table, insertion.segments)
+
+        self._alter(name, append)
+        return insertion
+
+    def truncate(self, name: Name, labels: Sequence[Label] = ()) -> None:
+        """Empty the partitions with these labels or, with none, the whole table."""
+        self._alter(name, lambda table: tables.truncate(table, labels))
+
+    def add_columns(self, name: Name, columns: Schema) -> None:
+        self._alter(name, lambda table: tables.add_columns(table, columns))
+
+    def drop_columns(self, name: Name, columns: Sequence[str]) -> None:
+        self._alter(name, lambda table: tables.drop_columns(table, columns))
+
+    def add_partitions(self, name: Name, labels: Sequence[Label], *, if_not_exists: bool = False) -> None:
+        self._alter(name, lambda table: tables.add_partitions(table, labels, if_not_exists))
+
+    def drop_partitions(self, name: Name, labels: Sequence[Label], *, if_exists: bool = False) -> None:
+        self._alter(name, lambda table: tables.drop_partitions(table, labels, if_exists))
+
+    def create_index(self, name: Name, layout: Layout) -> None:
+        self._alter(name, lambda table: tables.create_index(table, layout))
+
+    def create_statistics(
+        self, name: Name, statistics: str, columns: Sequence[str], *, if_not_exists: bool = False
+    ) -> None:
+        self._alter(name, lambda table: tables.create_statistics(table, statistics, columns, if_not_exists))
+
+    def update_statistics(self, name: Name, statistics: str, *, if_exists: bool = False) -> None:
+        self._alter(name, lambda table: tables.update_statistics(table, statistics, if_exists))
+
+    def drop_statistics(self, name: Name, statistics: str, *, if_exists: bool = False) -> None:
+        self._alter(name, lambda table: tables.drop_statistics(table, statistics, if_exists))
+
+    def rename_table(self, name: Name, new_name: Name) -> None:
+        def rename(state: State) -> bool:
+            table = state.get(name, ObjectKind.TABLE)
+            state.create(replace(table, name=new_name, modified=now()), if_not_exists=False)
+            return state.drop(ObjectKind.TABLE, name, if_exists=False)
+
+        self._apply(rename)
+
+    # Committing.
+
+    @contextmanager
+    def committing(self) -> Iterator[None]:
+        """Lock the catalog and check the changes against its newest state, run the block, and commit if it succeeds.
+
+        Enter it once, at the end of every job that ran. With no changes it only clears the litter of other jobs.
+        """
+        self._store.tidy_on_close()
+        if not self._has_changes:
+            yield
+            return
+        with self._store.writing(self._replay):
+            yield
+
+    def commit(self) -> None:
+        with self.committing():
+            pass
+
+    def _record(self, change: Change, is_effective: bool = True) -> None:
+        self._log.append(change)
+        self._has_changes |= is_effective
+
+    def _apply(self, change: Change) -> None:
+        # A change that finds nothing to do now may find something by the time of the commit.
+        self._record(change, change(self._state))
+
+    def _alter(self, name: Name, change: Callable[[Table], Table]) -> None:
+        seen = self.table(name)
+
+        def alter(state: State) -> bool:
+            table = state.table(name)
+            # Where another job's CREATE TABLE IF NOT EXISTS came first, its table stands in for ours.
+            if table.id != seen.id and not seen.is_new:
+                raise broken_rule(f"{table} was dropped and made anew")
+            return state.alter(change(table))
+
+        self._apply(alter)
+
+    def _replay(self, newest: State) -> State:
+        state = State(newest)
+        try:
+            for change in self._log:
+                change(state)
+        except UsqlError as error:
+            raise conflict(error.diagnostics[0].message) from None
+        seen_or_kept = self.snapshot.stored_files() | state.stored_files()
+        for each in newest:
+            if each.id in self._tables_read and not seen_or_kept.issuperset(each.stored_files):
+                raise conflict(f"{each} has new rows, which this job would remove without having read them")
+        return state
