@@ -13,6 +13,9 @@ from usqlpy.plan.types import BOOL, CHAR, DATETIME, DECIMAL, DOUBLE, INT, NUMERI
 
 ITEM_TYPES = (INT, STRING, STRING, DOUBLE, DECIMAL, INT.nullable, CHAR, DATETIME)
 
+# `samples.is_unfair` has to see the arguments of these, so they are never nested, nor are their types varied.
+_NEEDS_JUDGING = re.compile(r"^explicit operator \w+\((float|double) |Math\.(Pow|Atan2)|ShortestDay")
+
 
 class NoSample(Exception):
     """There are no values of this type to try."""
@@ -54,7 +57,8 @@ class Generator:
         self.random = random
         self.by_result = defaultdict(list)
         for member in members:
-            if not type_variables(member) and not any(each.modifier == "out" for each in member.parameters):
+            is_plain = not type_variables(member) and not any(each.modifier == "out" for each in member.parameters)
+            if is_plain and not _NEEDS_JUDGING.search(member.signature):
                 self.by_result[member.returns].append(member)
 
     def expression(self, member, rows, depth):
@@ -72,7 +76,8 @@ class Generator:
         owner = member.owner.substitute(types)
         wanted = [("this", owner)] * (not member.is_static)
         wanted += [(each.name, each.type.substitute(types)) for each in member.parameters if each.modifier != "out"]
-        if member.form is Form.OPERATOR and depth:
+        depth = 0 if _NEEDS_JUDGING.search(member.signature) else depth
+        if member.form is Form.OPERATOR and depth and "explicit" not in member.name:
             wanted = [(name, self.varied(type)) for name, type in wanted]
         arguments = [self.argument(member, name, type, depth, locals) for name, type in wanted]
         return self.spell(member, owner, types, list(arguments)), arguments

@@ -28,7 +28,7 @@ def outcomes(expressions, folder):
         compiled = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if not compiled.returncode:
             break
-        errors = re.findall(r"Rows\.cs\((\d+),\d+\): error (.*)", compiled.stdout + compiled.stderr)
+        errors = re.findall(r"Rows\.cs\((\d+),\d+\+?\): error (.*)", compiled.stdout + compiled.stderr)
         refused = {int(line) - 2: (REFUSED, [message]) for line, message in errors}
         assert refused.keys() - results.keys(), compiled.stdout + compiled.stderr
         results |= refused

@@ -1,6 +1,7 @@
 """Run an expression through usqlpy, and give its outcomes in the form that Show.cs prints."""
 
 import re
+import struct
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -59,9 +60,7 @@ def show(value, type):
     if type == STRING:
         return '"' + re.sub(r"[^ -~]", lambda unit: f"\\u{ord(unit[0]):04x}", to_units(value)) + '"'
     if type in FLOATING:
-        special = {"NAN": "NaN", "INF": "Infinity", "-INF": "-Infinity"}
-        digits, _, exponent = f"{value + 0.0:.16E}".partition("E")
-        return special.get(digits) or f"{digits}E{int(exponent):+04}"
+        return "NaN" if value != value else f"bits {struct.pack('>d', value + 0.0).hex()}"
     if type == DECIMAL:
         return f"{value.copy_abs() if value == 0 else value:f}"
     if type == DATETIME:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from usqlpy.diagnostics import Span
@@ -150,28 +150,38 @@ def both(left: Scalar, right: Scalar) -> Scalar:
     return Conditional(BOOL, left, right, FALSE)
 
 
-def either(left: Scalar, right: Scalar) -> Scalar:
-    return Conditional(BOOL, left, TRUE, right)
-
-
 def negation(operand: Scalar) -> Scalar:
     return Conditional(BOOL, operand, FALSE, TRUE)
 
 
 def conjuncts(predicate: Scalar) -> list[Scalar]:
     """The terms of `a && b && ...`, in order."""
-    if isinstance(predicate, Conditional) and predicate.when_false == FALSE:
-        return conjuncts(predicate.condition) + conjuncts(predicate.when_true)
-    return [predicate]
+    return _terms(predicate, lambda each: each.when_true if each.when_false == FALSE else None)
+
+
+def disjuncts(predicate: Scalar) -> list[Scalar]:
+    """The terms of `a || b || ...`, in order."""
+    return _terms(predicate, lambda each: each.when_false if each.when_true == TRUE else None)
+
+
+def _terms(predicate: Scalar, second_operand: Callable[[Conditional], Scalar | None]) -> list[Scalar]:
+    terms, pending = [], [predicate]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, Conditional) and (second := second_operand(part)):
+            pending += [second, part.condition]
+        else:
+            terms.append(part)
+    return terms
 
 
 def _operands(scalar: Scalar) -> Iterator[tuple[str, Scalar | tuple[Scalar, ...]]]:
     if isinstance(scalar, Constant | ColumnRef | Local):
         return
-    for each in fields(scalar):
-        value = getattr(scalar, each.name)
+    for name in scalar.__dataclass_fields__:
+        value = getattr(scalar, name)
         if isinstance(value, Scalar) or (isinstance(value, tuple) and value and isinstance(value[0], Scalar)):
-            yield each.name, value
+            yield name, value
 
 
 def operands_of(scalar: Scalar) -> Iterator[Scalar]:

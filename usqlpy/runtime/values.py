@@ -30,6 +30,8 @@ from math import copysign, inf
 from typing import Any
 from uuid import UUID
 
+from usqlpy.diagnostics import unsupported
+from usqlpy.plan.stored import stored_as
 from usqlpy.plan.types import BOOL, DATETIME, DECIMAL, FLOATING, GUID, Type
 
 TICKS_PER_SECOND = 10_000_000
@@ -111,13 +113,15 @@ class Out:
 
 
 def default_of(type: Type) -> Any:
-    """C#'s `default(T)`, for a type that admits null, a column type, an enum, TimeSpan or KeyValuePair."""
+    """C#'s `default(T)`."""
     if type.admits_null:
         return None
     if type.name == "KeyValuePair":
         return tuple(map(default_of, type.arguments))
     if type in FLOATING:
         return 0.0
+    if stored_as(type) is None:
+        raise unsupported(f"the default value of `{type}`")
     return {BOOL: False, DECIMAL: Decimal(0), GUID: UUID(int=0), DATETIME: DateTime(0)}.get(type, 0)
 
 

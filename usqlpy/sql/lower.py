@@ -18,7 +18,6 @@ from usqlpy.sql.representation import literal, record
 from usqlpy.sql.sharing import instantiate, is_trivial, let
 from usqlpy.sql.terms import (
     AND,
-    CASE,
     COALESCE,
     IS_NULL,
     LAMBDA,
@@ -29,8 +28,10 @@ from usqlpy.sql.terms import (
     PYTHON,
     Declined,
     Operand,
+    Primitive,
     Term,
     all_of,
+    as_term,
     cast,
     choose,
     variable,
@@ -154,25 +155,28 @@ class _Lowering:
         return lowered
 
     def _conditional(self, scalar: scalars.Conditional) -> Lowered:
-        conditions: list[Scalar] = []
+        if (scalar.when_true, scalar.when_false) == (FALSE, TRUE):
+            operand = self.native(scalar.condition)
+            return replace(operand, term=NOT(operand.term))
+        for primitive, parts in ((AND, scalars.conjuncts(scalar)), (OR, scalars.disjuncts(scalar))):
+            if len(parts) > 1:
+                return self._junction(primitive, parts)
+        tests: list[Lowered] = []
         branches: list[Scalar] = []
         rest: Scalar = scalar
-        while isinstance(rest, scalars.Conditional) and (rest is scalar or rest.type != BOOL):
-            conditions.append(rest.condition)
+        while isinstance(rest, scalars.Conditional):
+            tests.append(self._best(rest.condition))
             branches.append(rest.when_true)
             rest = rest.when_false
-        branches.append(rest)
+        return _first_that_holds(tests, self._branches([*branches, rest]))
 
-        tests = [self._best(condition) for condition in conditions]
-        results = self._branches(branches)
-        declines = any(each.declines for each in (*tests, *results))
-        if scalar.type == BOOL and (logic := _logic(scalar, tests[0], results)) is not None:
-            return Lowered(logic, declines, False)
-
-        term = results[-1].term
-        for test, result in reversed(list(zip(tests, results, strict=False))):
-            term = _choice(test, result.term, term)
-        return Lowered(term, declines, any(result.may_be_null for result in results))
+    def _junction(self, primitive: Primitive, parts: Sequence[Scalar]) -> Lowered:
+        tests, (last,) = [self._best(part) for part in parts[:-1]], self._branches(parts[-1:])
+        # Engines optimise AND and OR, but do not short-circuit them, and NULL AND FALSE would hide an exception.
+        if not any(each.declines for each in tests) and not any(each.term.calls_python for each in (*tests[1:], last)):
+            return Lowered(primitive(*(each.term for each in (*tests, last))), last.declines, False)
+        tests = [replace(each, term=NOT(each.term)) for each in tests] if primitive is AND else tests
+        return _first_that_holds(tests, [*[Lowered(as_term(primitive is OR), False, False)] * len(tests), last])
 
     def _best(self, scalar: Scalar) -> Lowered:
         """A settled lowering, wherever Python can be called."""
@@ -291,19 +295,14 @@ def _apply(form: Term, arguments: Arguments) -> Lowered:
     return Lowered(_instantiate(form, arguments), declines, False)
 
 
-def _choice(test: Lowered, when_true: Term, when_false: Term) -> Term:
-    if test.declines:
-        return let(test.term, lambda known: choose([(known, when_true), (NOT(known), when_false)]))
-    return CASE(test.term, when_true, *(when_false.arguments if when_false.primitive is CASE else (when_false,)))
-
-
-def _logic(scalar: scalars.Conditional, test: Lowered, results: Sequence[Lowered]) -> Term | None:
-    """NOT, AND or OR, which engines optimise, where they give what the short circuit would."""
-    if scalar.when_true == FALSE and scalar.when_false == TRUE:
-        return NOT(test.term)
-    for primitive, constant, other in ((AND, scalar.when_false == FALSE, 0), (OR, scalar.when_true == TRUE, 1)):
-        # NULL AND FALSE is FALSE, which would hide an exception on the left.
-        if constant and not test.declines and not results[other].term.calls_python:
-            earlier = test.term.arguments if test.term.primitive is primitive else (test.term,)
-            return primitive(*earlier, results[other].term)
-    return None
+def _first_that_holds(tests: Sequence[Lowered], results: Sequence[Lowered]) -> Lowered:
+    """The result of the first true test, or else the last result."""
+    declines = any(each.declines for each in (*tests, *results))
+    if not any(test.declines for test in tests):
+        term = choose(
+            [(test.term, result.term) for test, result in zip(tests, results, strict=False)], results[-1].term
+        )
+    else:
+        rest = _first_that_holds(tests[1:], results[1:]).term if tests[1:] else results[-1].term
+        term = let(tests[0].term, lambda known: choose([(known, results[0].term), (NOT(known), rest)]))
+    return Lowered(term, declines, any(result.may_be_null for result in results))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
+from itertools import takewhile
 
 from sqlglot import exp
 
@@ -9,7 +10,7 @@ from usqlpy.plan import relations
 from usqlpy.plan.hoisting import hoist_common
 from usqlpy.plan.liveness import Liveness
 from usqlpy.plan.relations import JoinKind, Relation
-from usqlpy.plan.scalars import Scalar, columns_of
+from usqlpy.plan.scalars import Scalar, both, columns_of, conjuncts
 from usqlpy.sql import measures
 from usqlpy.sql.lower import lower
 from usqlpy.sql.primitives import lists
@@ -60,8 +61,7 @@ class QueryWriter:
             case relations.Project():
                 return self._project(relation, sorted(live))
             case relations.Filter():
-                condition = self._scalar(relation.predicate)
-                return self._pass(live, relation.source).where(condition, copy=False)
+                return self._filter(relation, live)
             case relations.Sort():
                 return self._sort(relation, live)
             case relations.Aggregate():
@@ -97,6 +97,16 @@ class QueryWriter:
             kept = self._columns(index for index in columns_of(*values) if index < width)
             source = select({**kept, **dict(enumerate(map(self._scalar, common), width))}, source)
         return select(dict(zip(live, map(self._scalar, values), strict=True)), source)
+
+    def _filter(self, filter: relations.Filter, live: set[int]) -> exp.Query:
+        """Leading conditions that cannot throw get a WHERE of their own, which an engine can turn into a join."""
+        conditions = conjuncts(filter.predicate)
+        plain = list(takewhile(lambda term: not term.calls_python, (lower(each, column) for each in conditions)))
+        rest, query = conditions[len(plain) :], self.query(filter.source)
+        if plain:
+            query = select(self._columns(live | columns_of(*rest)), query)
+            query = query.where(self._speller.spell(all_of(*plain)), copy=False)
+        return select(self._columns(live), query).where(self._scalar(reduce(both, rest)), copy=False) if rest else query
 
     def _sort(self, sort: relations.Sort, live: set[int]) -> exp.Query:
         query = self._pass(live, sort.source)

@@ -31,4 +31,7 @@ EXCLUDED = {
 def is_unfair(signature, arguments, theirs):
     # Mono's LINQ is that of .NET Core, which skips calls of a lambda that .NET Framework makes.
     skips_calls = re.search(r"Enumerable\.(Last|Single|Count|Skip|ElementAt|Take)", signature)
-    return bool(skips_calls and any(".Length > 1" in each for each in arguments))
+    # mcs miscompiles some comparisons of a nullable struct with null.
+    return theirs == "!InvalidProgramException" or bool(
+        skips_calls and any(".Length > 1" in each for each in arguments)
+    )

@@ -110,6 +110,4 @@ EXCLUDED = {r"\.(Now|UtcNow|Today)$": "it reads the clock"}
 
 def is_unfair(signature, arguments, theirs):
     # Mono's en-US has one-letter day names where Windows has two.
-    has_short_names = "ShortestDay" in signature and "Current" in arguments[0]
-    # mcs miscompiles some comparisons of a nullable struct with null.
-    return has_short_names or theirs == "!InvalidProgramException"
+    return "ShortestDay" in signature and "Current" in arguments[0]

@@ -69,7 +69,7 @@ def is_unfair(signature, arguments, theirs):
     if "Math.Atan2" in signature:
         return all("Infinity" in each for each in arguments)
     if "Math.Pow" in signature:
-        return theirs.startswith("1.") and bool(re.search(r"NaN|-1d.*Infinity", " ".join(arguments)))
+        return theirs == "bits 3ff0000000000000" and bool(re.search(r"NaN|-1d.*Infinity", " ".join(arguments)))
     # C# leaves a cast that is out of range to the processor. The service ran on x64, and Mono may not.
     cast = re.fullmatch(r"explicit operator (\w+)\((?:float|double) value\)", signature)
     if not cast or cast[1] not in _RANGES:

@@ -18,7 +18,6 @@ from usqlpy.dotnet.calls import collect, intrinsic
 from usqlpy.dotnet.composition import concatenation, formatted
 from usqlpy.dotnet.signatures import KEYWORD_TYPES
 from usqlpy.plan.scalars import Constant, Scalar
-from usqlpy.plan.stored import stored_as
 from usqlpy.plan.types import BYTES, INT, NULL, OBJECT, STRING, Kind, Type, anonymous, array_of
 from usqlpy.runtime.values import default_of, to_units
 from usqlpy.syntax import ast
@@ -138,9 +137,8 @@ def _(node: ast.TypeOperator, scope: Scope) -> Scalar:
 
 
 def _default(type: Type, node: ast.Node) -> Scalar:
-    if not type.admits_null and stored_as(type) is None:
-        raise unsupported(f"the default value of `{type}`", node.span)
-    return Constant(type, default_of(type))
+    with located(node.span):
+        return Constant(type, default_of(type))
 
 
 @expression_rule.register

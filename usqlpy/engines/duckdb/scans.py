@@ -91,10 +91,10 @@ class Scan:
         """The list of a column's value in each file. A join would do too, but would not keep the rows in order."""
         session, type = self._session, self._extract.columns[index].type
         values = [file_value(self._extract, index, file) for file in self._originals]
-        rows = [[to_units(value) if type == STRING else value] for value in values]
-        listed = select(
-            {0: call("list", session.speller.spell(column(0)))}, query_of_constants(session, rows, {0: type})
-        )
+        rows = [[to_units(value) if type == STRING else value, position] for position, value in enumerate(values)]
+        value, position = (session.speller.spell(column(n)) for n in (0, 1))
+        in_order = exp.Order(this=value, expressions=[exp.Ordered(this=position)])
+        listed = select({0: call("list", in_order)}, query_of_constants(session, rows, {0: type, 1: INT}))
         name = session.new_name("files")
         assignment = exp.EQ(this=exp.to_identifier(name), expression=exp.Subquery(this=listed))
         session.execute(exp.Set(expressions=[exp.SetItem(this=assignment, kind="VARIABLE")]))
