@@ -103,3 +103,15 @@ def test_a_windows_path_is_a_file_uri(text, absolute, local):
 def test_a_rooted_path_is_no_absolute_uri():
     with pytest.raises(DotNetError, match="UriFormatException"):
         call("Uri", "new", "/in/a.csv")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("HtmlEncode", "é東🌍", "&#233;東&#127757;"),
+        ("HtmlDecode", "&apos;&#127757;&#xD800;", "'🌍&#xD800;"),
+        ("UrlDecode", "%u00e9+%2B", "é +"),
+    ],
+)
+def test_http_utility_is_that_of_the_framework(name, text, expected):
+    assert call("HttpUtility", name, to_units(text)) == to_units(expected)

@@ -123,7 +123,6 @@ def _difference(left: str, right: str) -> int:
 
 
 @member(
-    "static int string.Compare(string? strA, int indexA, string? strB, int indexB, int length)",
     "static int string.Compare(string? strA, int indexA, string? strB, int indexB, int length,"
     " StringComparison comparisonType)",
 )
@@ -143,16 +142,31 @@ def _compare_parts(
     return compare_strings(left, right, comparer)
 
 
+@member(
+    "static int string.Compare(string? strA, int indexA, string? strB, int indexB, int length)",
+    "static int string.Compare(string? strA, int indexA, string? strB, int indexB, int length, bool ignoreCase)",
+    "static int string.Compare(string? strA, int indexA, string? strB, int indexB, int length, bool ignoreCase,"
+    " CultureInfo culture)",
+)
+def _compare_parts_by_culture(
+    left: str | None,
+    left_start: int,
+    right: str | None,
+    right_start: int,
+    length: int,
+    ignore_case: bool = False,
+    culture: Culture | None = None,
+) -> int:
+    # Unlike the other overloads, these check the ranges before they look for null.
+    for text, start in ((left, left_start), (right, right_start)):
+        check_range(len(text or ""), start, length if text is None else min(length, 0))
+    return _compare_parts(left, left_start, right, right_start, length, culture_comparer(culture, ignore_case))
+
+
 declare(
     "static int string.Compare(string? strA, string? strB, bool ignoreCase)",
     "static int string.Compare(string? strA, string? strB, bool ignoreCase, CultureInfo culture)",
     body=lambda left, right, ignore, culture=None: compare_strings(left, right, culture_comparer(culture, ignore)),
-)
-declare(
-    "static int string.Compare(string? strA, int indexA, string? strB, int indexB, int length, bool ignoreCase)",
-    "static int string.Compare(string? strA, int indexA, string? strB, int indexB, int length, bool ignoreCase,"
-    " CultureInfo culture)",
-    body=lambda a, i, b, j, n, ignore, culture=None: _compare_parts(a, i, b, j, n, culture_comparer(culture, ignore)),
 )
 declare(
     "static int string.CompareOrdinal(string? strA, string? strB)",

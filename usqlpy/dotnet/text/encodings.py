@@ -39,6 +39,7 @@ _ALIASES = {"unicode": 1200, "ucs-2": 1200, "unicodefffe": 1201, "utf-16": 1200,
 _ALIASES |= {"shift-jis": 932, "sjis": 932, "gb2312": 936, "big5": 950, "ks_c_5601-1987": 949, "x-ansi": 1252}
 # Python knows these spellings and .NET does not.
 _NOT_NAMES = r"utf\d.*|u\d+|\d+|cp_?12\d[^26]|latin-1|.*\s.*"
+_LOOK_ALIKES = dict(zip("ĐđĦħıŁłŦŧŒœƒˆ˜‹›•…™‐‑–—‘’‚“”„", 'DdHhiLlTtOof^~<>..T----\'\',"""', strict=True))
 # .NET takes the second byte along when it is a continuation byte that is out of range for the first.
 _BAD_UTF8_PAIR = rb"\xe0[\x80-\x9f]|\xed[\xa0-\xbf]|\xf0[\x80-\x8f]|\xf4[\x90-\xbf]"
 
@@ -184,10 +185,12 @@ def _stand_in(error: UnicodeError) -> tuple[str | bytes, int]:
             return character.encode("latin-1"), error.start + 1
         return _best_fit(character), error.start + 1
     assert isinstance(error, UnicodeDecodeError)
-    if error.encoding == "charmap":
-        return chr(error.object[error.start]), error.end
+    if error.encoding == "charmap" or (error.encoding == "utf7" and error.object[error.start] >= 0x80):
+        return chr(error.object[error.start]), error.start + 1
     if error.encoding == "utf-8" and re.fullmatch(_BAD_UTF8_PAIR, error.object[error.start : error.start + 2]):
         return "\ufffd", error.start + 2
+    if error.encoding.startswith("utf-16"):
+        return "\ufffd", min(error.start + 2, error.end)
     return "\ufffd" if error.encoding.startswith("utf") else "?", error.end
 
 
@@ -196,8 +199,7 @@ def _best_fit(character: str) -> str:
     from unicodedata import normalize
 
     plain = normalize("NFKD" if "\uff01" <= character <= "\uff5e" else "NFD", character)[0]
-    index = "ĐđĦħıŁłŦŧ‐‑–—‘’‚“”„".find(character)
-    return 'DdHhiLlTt----\'\',"""'[index] if index >= 0 else plain if plain.isascii() else "?"
+    return _LOOK_ALIKES.get(character) or (plain if plain.isascii() else "?")
 
 
 @member("byte[] Encoding.GetBytes(char[] chars)")

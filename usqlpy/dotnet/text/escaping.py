@@ -29,14 +29,16 @@ def percent_encoded(text: str, unsafe: str) -> str:
 
 
 def percent_decoded(text: str, kept: str = "(?!)") -> str:
-    """Codes stay as they are if they are not UTF-8, or stand for a character that the pattern `kept` matches."""
+    """Codes stay codes if they are not UTF-8, or stand for a character that the pattern `kept` matches."""
 
     def decoded(run: re.Match[str]) -> str:
         pieces, position = [], 0
         for character in bytes.fromhex(run[0].replace("%", "")).decode(errors="surrogateescape"):
             end = position + 3 * len(character.encode(errors="surrogateescape"))
-            stays = "\udc80" <= character <= "\udcff" or re.match(kept, character)
-            pieces.append(run[0][position:end] if stays else to_units(character))
+            if "\udc80" <= character <= "\udcff":
+                pieces.append(run[0][position:end].upper())
+            else:
+                pieces.append(run[0][position:end] if re.match(kept, character) else to_units(character))
             position = end
         return "".join(pieces)
 

@@ -71,7 +71,7 @@ def _new_uri(text: str, kind: int = _ABSOLUTE) -> Uri:
         return Uri(text, None)
     if kind != _RELATIVE:
         return Uri(text, parse_absolute(text, canonical))
-    if is_file or _attempt(_new_uri, text) is None:
+    if is_file or not (re.match(f"{SCHEME}://", trimmed) or _attempt(_new_uri, text)):
         return Uri(text, None)
     raise bad_uri(f"{shown(from_units(text))} is an absolute URI, not a relative one")
 
@@ -90,7 +90,8 @@ def _resolve(base: Uri, relative: Uri | str | None) -> Uri:
     if base.parts is None:
         raise out_of_range("the base URI must be absolute")
     parts, text = base.parts, (relative.original if isinstance(relative, Uri) else relative or "").strip(BLANKS)
-    text = re.sub(rf"(?i)^{re.escape(parts.scheme)}:(?![\\/]{{2}})", "", text)
+    if parts.has_authority:
+        text = re.sub(rf"(?i)^{re.escape(parts.scheme)}:(?![\\/]{{2}})", "", text)
     if not text:
         return base
     if re.match(r"[\\/]{2}", text):
@@ -98,7 +99,8 @@ def _resolve(base: Uri, relative: Uri | str | None) -> Uri:
     if re.match(f"{SCHEME}:", text):
         return _new_uri(text)
     folder = parts.path[: parts.path.rfind("/") + 1]
-    kept = {"#": parts.path + parts.query, "?": parts.path, "/": "", "\\": ""}.get(text[0], folder)
+    before_query = folder if parts.scheme == "ftp" else parts.path
+    kept = {"#": parts.path + parts.query, "?": before_query, "/": "", "\\": ""}.get(text[0], folder)
     return _new_uri(parts.root + kept + text)
 
 
@@ -113,7 +115,10 @@ def _try_create(text: str | None, kind: int, result: Out) -> bool:
     "static bool Uri.TryCreate(Uri? baseUri, Uri? relativeUri, out Uri? result)",
 )
 def _try_resolve(base: Uri | None, relative: Uri | str | None, result: Out) -> bool:
-    result.store(uri := _attempt(_resolve, base, relative) if base and base.parts else None)
+    uri = _attempt(_resolve, base, relative) if base and base.parts else None
+    if uri is None and isinstance(relative, str):
+        uri = _attempt(_new_uri, relative)
+    result.store(uri)
     return uri is not None
 
 

@@ -9,11 +9,11 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, TypeVar
 
 from usqlpy.diagnostics import shown, unsupported
-from usqlpy.dotnet.declare import constant, declare, declare_class
+from usqlpy.dotnet.declare import constant, declare, declare_class, member
 from usqlpy.dotnet.text.regexes import backtracking
 from usqlpy.dotnet.text.regexes.nodes import Anchor, Look, Series
 from usqlpy.dotnet.text.regexes.parser import Options, parse
-from usqlpy.runtime.exceptions import DotNetError, out_of_range
+from usqlpy.runtime.exceptions import DotNetError, null_argument, out_of_range
 from usqlpy.runtime.values import TICKS_PER_SECOND, from_units
 
 if TYPE_CHECKING:
@@ -163,8 +163,10 @@ declare("GroupCollection Match.Groups", body=Groups)
 declare("Match Match.NextMatch()", body=Match.next)
 constant("static Match Match.Empty", NO_MATCH)
 declare("Capture CaptureCollection.this[int i]", "Match MatchCollection.this[int i]", body=_item)
-declare(
-    "Group GroupCollection.this[int groupnum]",
-    "Group GroupCollection.this[string groupname]",
-    body=lambda groups, key: groups.match.group(key),
-)
+
+
+@member("Group GroupCollection.this[int groupnum]", "Group GroupCollection.this[string? groupname]")
+def _group(groups: Groups, key: str | int | None) -> Group:
+    if key is None and groups.match.found:
+        raise null_argument("groupname")
+    return groups.match.group(key)

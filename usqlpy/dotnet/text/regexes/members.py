@@ -48,7 +48,7 @@ def _group_name(regex: Regex, number: int) -> str:
 @member("static string Regex.Unescape(string str)")
 def _unescape(text: str) -> str:
     scanner, pieces = Scanner(text), []
-    while piece := scanner.take(r"[^\\]+|\\"):
+    while piece := scanner.take(r"[^\\]+|\\(?=.)"):
         pieces.append(piece[0] if piece[0] != "\\" else scanner.escaped_character())
     return "".join(pieces)
 
