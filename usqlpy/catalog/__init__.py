@@ -35,6 +35,7 @@ from usqlpy.catalog.objects import (
     TableType,
     written,
 )
+from usqlpy.catalog.system_views import SYSTEM_VIEWS, system_view
 from usqlpy.catalog.transaction import Catalog, Transaction
 
 __all__ = [
@@ -42,6 +43,7 @@ __all__ = [
     "DEFAULT_DATABASE",
     "DEFAULT_SCHEMA",
     "SYSTEM_SCHEMA",
+    "SYSTEM_VIEWS",
     "Assembly",
     "AssemblyFile",
     "Catalog",
@@ -66,5 +68,6 @@ __all__ = [
     "TableColumn",
     "TableType",
     "Transaction",
+    "system_view",
     "written",
 ]

@@ -25,9 +25,10 @@ from usqlpy.catalog.objects import (
     written,
 )
 from usqlpy.catalog.tables import check_schema
+from usqlpy.plan.types import is_column_type
 
 _MASTER_ID = UUID(int=1)
-_SECRET = re.compile(r"(?:^|;)\s*([\w ]*(?:pwd|password|passwd|secret|token|(?:account|access|api)_? ?key))\s*=", re.I)
+_SECRET = re.compile(r"(?:^|;)([\w\s]*(?:pwd|password|passwd|secret|token|(?:account|access|api)_? ?key))\s*=", re.I)
 
 
 class State:
@@ -117,11 +118,19 @@ class State:
             check_schema(entry.schema)
         if isinstance(entry, ExternalTable):
             self.get(entry.source, ObjectKind.DATA_SOURCE)
-        if isinstance(entry, DataSource) and (secret := _SECRET.search(entry.provider_string or "")):
-            raise broken_rule(
-                f"PROVIDER_STRING sets `{secret[1]}`, and the catalog keeps no secrets",
-                "take it out, and name a CREDENTIAL",
-            )
+        if isinstance(entry, DataSource):
+            _check_data_source(entry)
+
+
+def _check_data_source(source: DataSource) -> None:
+    if secret := _SECRET.search(source.provider_string or ""):
+        raise broken_rule(
+            f"PROVIDER_STRING sets `{secret[1].strip()}`, and the catalog keeps no secrets",
+            "take it out, and name a CREDENTIAL",
+        )
+    for type in source.remotable_types:
+        if not is_column_type(type):
+            raise broken_rule(f"REMOTABLE_TYPES takes built-in U-SQL types, and {type} is not one")
 
 
 def _slot(kind: ObjectKind, name: Name) -> tuple[ObjectKind | None, Name]:

@@ -188,8 +188,7 @@ class Transaction:
         insertion = Insertion(self.table(name), self._store.new_segment_path)
 
         def append(table: Table) -> Table:
-            seen = insertion.table
-            if (table.columns, table.layout.partitioned_by) != (seen.columns, seen.layout.partitioned_by):
+            if table.columns != insertion.table.columns:
                 raise broken_rule(f"{table} now has other columns")
             return tables.append(table, insertion.segments)
 
@@ -269,6 +268,8 @@ class Transaction:
             # Where another job's CREATE TABLE IF NOT EXISTS came first, its table stands in for ours.
             if table.id != seen.id and not seen.is_new:
                 raise broken_rule(f"{table} was dropped and made anew")
+            if table.partition_columns != seen.partition_columns:
+                raise broken_rule(f"{table} is now partitioned by other columns")
             return state.alter(change(table))
 
         self._apply(alter)
