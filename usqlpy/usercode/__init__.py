@@ -1,0 +1,1 @@
+"""The code that users bring to a script."""

@@ -1,0 +1,247 @@
+// Columns of simple values, to and from the buffers of their Arrow arrays. plan/stored.py gives each type's form.
+
+using System;
+using System.Text;
+
+namespace Usqlpy
+{
+    abstract class Codec
+    {
+        public abstract Array ReadArray(Wire wire, int count);
+        public abstract void AddObject(object value);
+
+        /// <summary>Send the values that have been added, and forget them.</summary>
+        public abstract void Send(Wire wire);
+
+        /// <summary>How many bytes of text and binary values wait to be sent.</summary>
+        public virtual long Bulk => 0;
+    }
+
+    /// <summary>A value is encoded as it is added, since user code may change it afterwards.</summary>
+    abstract class Codec<T> : Codec
+    {
+        readonly Bits validity = new Bits();
+
+        /// <summary>The buffers after the bitmap of nulls. What is stored in the place of a null may be anything.</summary>
+        public abstract T[] ReadValues(Wire wire, int count, byte[] valid);
+        public abstract void AddValue(T value);
+        public abstract void SendValues(Wire wire);
+
+        public T[] Read(Wire wire, int count) => ReadValues(wire, count, wire.ReadBytes());
+
+        public void Add(T value)
+        {
+            validity.Add(value != null);
+            AddValue(value);
+        }
+
+        public override Array ReadArray(Wire wire, int count) => Read(wire, count);
+        public override void AddObject(object value) => Add((T)value);
+
+        public override void Send(Wire wire)
+        {
+            validity.Send(wire);
+            SendValues(wire);
+        }
+
+        protected static T[] Fill(int count, byte[] valid, Func<int, T> valueAt)
+        {
+            var values = new T[count];
+            for (int i = 0; i < count; i++)
+                if (Bits.At(valid, i)) values[i] = valueAt(i);
+            return values;
+        }
+    }
+
+    sealed class NumberCodec<T> : Codec<T> where T : struct
+    {
+        readonly Numbers<T> numbers = new Numbers<T>();
+
+        public override T[] ReadValues(Wire wire, int count, byte[] valid) => wire.ReadNumbers<T>(count);
+        public override void AddValue(T value) => numbers.Add(value);
+        public override void SendValues(Wire wire) => numbers.Send(wire);
+    }
+
+    sealed class BoolCodec : Codec<bool>
+    {
+        readonly Bits bits = new Bits();
+
+        public override bool[] ReadValues(Wire wire, int count, byte[] valid)
+        {
+            byte[] values = wire.ReadBytes();
+            return Fill(count, valid, i => Bits.At(values, i));
+        }
+
+        public override void AddValue(bool value) => bits.Add(value);
+        public override void SendValues(Wire wire) => bits.Send(wire);
+    }
+
+    /// <summary>Values that are stored end to end, with the offset at which each starts.</summary>
+    abstract class VaryingCodec<T> : Codec<T> where T : class
+    {
+        readonly Numbers<int> offsets = new Numbers<int>();
+        protected byte[] data = new byte[4096];
+        protected int length;
+
+        protected abstract T Decode(byte[] bytes, int start, int count);
+        protected abstract void Append(T value);
+
+        public override long Bulk => length;
+
+        public override T[] ReadValues(Wire wire, int count, byte[] valid)
+        {
+            int[] starts = wire.ReadNumbers<int>(count + 1);
+            byte[] bytes = wire.ReadBytes();
+            return Fill(count, valid, i => Decode(bytes, starts[i], starts[i + 1] - starts[i]));
+        }
+
+        public override void AddValue(T value)
+        {
+            offsets.Add(length);
+            if (value != null) Append(value);
+        }
+
+        public override void SendValues(Wire wire)
+        {
+            offsets.Add(length);
+            offsets.Send(wire);
+            wire.Write(data, length);
+            length = 0;
+        }
+
+        protected void Reserve(int count)
+        {
+            long needed = (long)length + count;
+            if (needed > int.MaxValue) throw new OverflowException("the values of one batch of rows exceed 2 GB");
+            if (needed > data.Length) Array.Resize(ref data, (int)Math.Min(2 * needed, int.MaxValue));
+        }
+    }
+
+    sealed class StringCodec : VaryingCodec<string>
+    {
+        readonly Encoding utf8 = Encoding.UTF8;
+
+        protected override string Decode(byte[] bytes, int start, int count) => utf8.GetString(bytes, start, count);
+
+        protected override void Append(string value)
+        {
+            Reserve(value.Length < 4096 ? 3 * value.Length : utf8.GetByteCount(value));
+            length += utf8.GetBytes(value, 0, value.Length, data, length);
+        }
+    }
+
+    sealed class BinaryCodec : VaryingCodec<byte[]>
+    {
+        protected override byte[] Decode(byte[] bytes, int start, int count)
+        {
+            var value = new byte[count];
+            Buffer.BlockCopy(bytes, start, value, 0, count);
+            return value;
+        }
+
+        protected override void Append(byte[] value)
+        {
+            Reserve(value.Length);
+            Buffer.BlockCopy(value, 0, data, length, value.Length);
+            length += value.Length;
+        }
+    }
+
+    /// <summary>A type that is stored as another is. Neither function is given a null.</summary>
+    sealed class ConvertingCodec<T, TStored> : Codec<T>
+    {
+        readonly Codec<TStored> stored;
+        readonly Func<TStored, T> load;
+        readonly Func<T, TStored> store;
+
+        public ConvertingCodec(Codec<TStored> stored, Func<TStored, T> load, Func<T, TStored> store)
+        {
+            this.stored = stored;
+            this.load = load;
+            this.store = store;
+        }
+
+        public override long Bulk => stored.Bulk;
+
+        public override T[] ReadValues(Wire wire, int count, byte[] valid)
+        {
+            TStored[] values = stored.ReadValues(wire, count, valid);
+            return Fill(count, valid, i => load(values[i]));
+        }
+
+        public override void AddValue(T value) => stored.AddValue(value == null ? default(TStored) : store(value));
+        public override void SendValues(Wire wire) => stored.SendValues(wire);
+    }
+
+    /// <summary>A 128-bit integer with a fixed number of places, whose magnitude fits a decimal's 96 bits.</summary>
+    sealed class FixedPointCodec : Codec<decimal>
+    {
+        readonly Numbers<long> halves = new Numbers<long>();
+        readonly byte places;
+        readonly decimal zero;
+
+        public FixedPointCodec(byte places)
+        {
+            this.places = places;
+            zero = new decimal(0, 0, 0, false, places);
+        }
+
+        public override decimal[] ReadValues(Wire wire, int count, byte[] valid)
+        {
+            long[] numbers = wire.ReadNumbers<long>(2 * count);
+            return Fill(count, valid, i =>
+            {
+                long low = numbers[2 * i], high = numbers[2 * i + 1];
+                bool isNegative = high < 0;
+                if (isNegative) Negate(ref low, ref high);
+                return new decimal((int)low, (int)(low >> 32), (int)high, isNegative, places);
+            });
+        }
+
+        public override void AddValue(decimal value)
+        {
+            // A sum has the greater scale of its terms.
+            int[] bits = decimal.GetBits(value + zero);
+            long low = (long)bits[1] << 32 | (uint)bits[0], high = (uint)bits[2];
+            if (bits[3] < 0) Negate(ref low, ref high);
+            halves.Add(low);
+            halves.Add(high);
+        }
+
+        public override void SendValues(Wire wire) => halves.Send(wire);
+
+        static void Negate(ref long low, ref long high)
+        {
+            low = -low;
+            high = low == 0 ? -high : ~high;
+        }
+    }
+
+    sealed class DecimalCodec : Codec<decimal>
+    {
+        readonly Codec<decimal> wholes = new FixedPointCodec(0), fractions = new FixedPointCodec(28);
+        readonly Codec<sbyte> scales = new NumberCodec<sbyte>();
+
+        public override decimal[] ReadValues(Wire wire, int count, byte[] valid)
+        {
+            decimal[] whole = wholes.Read(wire, count), fraction = fractions.Read(wire, count);
+            sbyte[] scale = scales.Read(wire, count);
+            return Fill(count, valid, i => whole[i] + decimal.Round(fraction[i], scale[i]));
+        }
+
+        public override void AddValue(decimal value)
+        {
+            decimal whole = decimal.Truncate(value);
+            wholes.Add(whole);
+            fractions.Add(value - whole);
+            scales.Add((sbyte)(decimal.GetBits(value)[3] >> 16));
+        }
+
+        public override void SendValues(Wire wire)
+        {
+            wholes.Send(wire);
+            fractions.Send(wire);
+            scales.Send(wire);
+        }
+    }
+}

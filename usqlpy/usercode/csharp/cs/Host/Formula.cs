@@ -1,0 +1,83 @@
+// What the code that program.py generates for an expression is built on.
+
+using System;
+using System.Linq;
+using System.Reflection;
+
+namespace Usqlpy
+{
+    /// <summary>A batch of an expression's arguments, and the row that is being worked on.</summary>
+    public sealed class Arguments
+    {
+        internal Array[] Columns;
+
+        public T Get<T>(int index) => ((T[])Columns[index])[Failure.Position];
+    }
+
+    public abstract class Formula
+    {
+        public static Formula<T> Of<T>(Func<T> body) => new Formula<T>(body);
+        public static T Call<T>(Func<T> body) => body();
+
+        internal abstract object Value();
+        internal abstract Codec Values(int rows);
+    }
+
+    public sealed class Formula<T> : Formula
+    {
+        readonly Func<T> body;
+        Codec<T> results;
+
+        internal Formula(Func<T> body) { this.body = body; }
+
+        internal override object Value() => body();
+
+        internal override Codec Values(int rows)
+        {
+            results = results ?? Types.CodecFor<T>();
+            for (Failure.Position = 0; Failure.Position < rows; Failure.Position++) results.Add(body());
+            return results;
+        }
+    }
+
+    /// <summary>The assembly of one expression.</summary>
+    sealed class Expression
+    {
+        readonly MethodInfo create;
+        readonly Codec[] parameters;
+        readonly Arguments arguments = new Arguments();
+        Formula formula;
+
+        public Expression(string path)
+        {
+            Type generated = Assembly.LoadFrom(path).GetType("UsqlExpression", true);
+            create = generated.GetMethod("Create");
+            parameters = generated.GetMethod("Signature").GetParameters()
+                .Select(each => Types.CodecFor(each.ParameterType)).ToArray();
+        }
+
+        /// <summary>The type that the compiler inferred. Finding it runs nothing.</summary>
+        public Type Type => create.GetMethodBody().LocalVariables
+            .Select(local => local.LocalType)
+            .Last(type => type.IsSubclassOf(typeof(Formula)))
+            .GetGenericArguments()[0];
+
+        /// <summary>Take a batch of arguments, and give the number of its rows.</summary>
+        public int ReadArguments(Wire wire)
+        {
+            int rows = wire.ReadInt();
+            arguments.Columns = Array.ConvertAll(parameters, codec => codec.ReadArray(wire, rows));
+            return rows;
+        }
+
+        /// <summary>The script's variables are set when this is first used, and may read the first row.</summary>
+        public Formula Formula
+        {
+            get
+            {
+                Failure.Position = 0;
+                return formula = formula ?? (Formula)create.Invoke(null, new object[] { arguments });
+            }
+        }
+    }
+}

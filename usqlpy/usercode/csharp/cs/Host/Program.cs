@@ -1,0 +1,99 @@
+using System;
+using System.Collections.Generic;
+using System.Diagnostics;
+using System.Globalization;
+using System.IO;
+using System.Linq;
+using System.Reflection;
+using System.Threading;
+
+namespace Usqlpy
+{
+    /// <summary>The process in which user code runs. It serves one request at a time, and ends after a failure.</summary>
+    static class Program
+    {
+        static readonly Dictionary<string, Expression> Expressions = new Dictionary<string, Expression>();
+
+        /// <param name="arguments">The descriptors of the requests, the replies and the lifeline; then assemblies.</param>
+        static void Main(string[] arguments)
+        {
+            string folder = Environment.CurrentDirectory;
+            new Thread(() => EndWithParent(arguments[2], folder)) { IsBackground = true }.Start();
+            var culture = new CultureInfo("en-US", false);
+            CultureInfo.DefaultThreadCurrentCulture = CultureInfo.DefaultThreadCurrentUICulture = culture;
+            Console.SetOut(TextWriter.Null);
+            Console.SetError(TextWriter.Null);
+
+            var wire = new Wire(arguments[0], arguments[1]);
+            var assemblies = new List<Assembly>();
+            // By name alone: code may have been built against another version, or against the service's signed one.
+            AppDomain.CurrentDomain.AssemblyResolve += (sender, wanted) => assemblies.Find(each =>
+                each.GetName().Name.Equals(new AssemblyName(wanted.Name).Name, StringComparison.OrdinalIgnoreCase));
+            try
+            {
+                foreach (string path in arguments.Skip(3)) assemblies.Add(Assembly.LoadFrom(path));
+                Serve(wire);
+            }
+            catch (Exception thrown)
+            {
+                assemblies.RemoveAll(each => each.GetName().Name == "Microsoft.Analytics.Interfaces"
+                    || each.GetName().Name == "Microsoft.Analytics.Types" || each.GlobalAssemblyCache);
+                try
+                {
+                    Failure.Send(wire, thrown, assemblies);
+                    wire.Flush();
+                }
+                catch (IOException)
+                {
+                    // Nobody is listening.
+                }
+                EndWithParent(arguments[2], folder);
+            }
+        }
+
+        static void Serve(Wire wire)
+        {
+            for (; ; wire.Flush())
+            {
+                Message request = wire.ReadMessage();
+                Failure.Position = -1;
+                string path = wire.ReadText();
+                if (!Expressions.ContainsKey(path)) Expressions[path] = new Expression(path);
+                Expression expression = Expressions[path];
+                if (request == Message.Describe)
+                {
+                    Type type = expression.Type;
+                    wire.Write(Message.Done);
+                    Types.Write(wire, type);
+                    continue;
+                }
+
+                int rows = expression.ReadArguments(wire);
+                Codec values = null;
+                switch (request)
+                {
+                    case Message.Evaluate: values = expression.Formula.Values(rows); break;
+                    case Message.Extract: Operators.Extract(wire, expression); break;
+                    case Message.Output: Operators.Output(wire, expression); break;
+                    case Message.Operate: Operators.Operate(wire, expression); break;
+                }
+                wire.Write(Message.Done);
+                values?.Send(wire);
+            }
+        }
+
+        /// <summary>Nothing is written to the lifeline, so a read returns only if usqlpy dies without ending us.</summary>
+        static void EndWithParent(string lifeline, string folder)
+        {
+            try
+            {
+                Wire.Open(lifeline, FileAccess.Read).ReadByte();
+                Directory.Delete(folder, true);
+            }
+            finally
+            {
+                Process.GetCurrentProcess().Kill();
+            }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+"""Write the C# program around one expression. `cs/Host/Formula.cs` is the other half."""
+
+import re
+from collections.abc import Sequence
+
+from usqlpy.diagnostics import Source, unsupported
+from usqlpy.plan.types import Column, Type
+
+Declaration = tuple[str | None, str, str]
+"""The type (or None to infer it), the name and the initialiser of a variable."""
+
+_ALWAYS_USED = (
+    "System",
+    "System.Collections.Generic",
+    "System.Data",
+    "System.Linq",
+    "System.Text",
+    "System.Text.RegularExpressions",
+    "Microsoft.Analytics.Interfaces",
+    "Microsoft.Analytics.Types.Sql",
+)
+# In full, as the user's own types may have the same names.
+_NAMESPACES = {
+    name: namespace
+    for namespace, names in {
+        "System": "DateTime Func Guid TimeSpan Tuple",
+        "System.Collections.Generic": "IEnumerable KeyValuePair",
+        "System.Globalization": "CalendarWeekRule CompareOptions DateTimeStyles NumberStyles UnicodeCategory",
+        "Microsoft.Analytics.Interfaces": "IApplier ICombiner IExtractor IOutputter IProcessor IReducer",
+        "Microsoft.Analytics.Types.Sql": "SqlArray SqlMap",
+    }.items()
+    for name in names.split()
+}
+
+
+def spell(type: Type) -> str:
+    """`type` as C# writes it."""
+    if type.field_names:
+        raise unsupported("passing a value of an anonymous type to compiled C#")
+    arguments = [spell(argument) for argument in type.arguments]
+    if type.is_nullable_value:
+        return f"{arguments[0]}?"
+    if type.name == "[]":
+        return f"{arguments[0]}[]"
+    name = f"global::{_NAMESPACES[type.name]}.{type.name}" if type.name in _NAMESPACES else type.name
+    return f"{name}<{', '.join(arguments)}>" if arguments else name
+
+
+def expression_program(
+    text: str,
+    parameters: Sequence[Column],
+    usings: Sequence[str],
+    expected: Type | None,
+    declarations: Sequence[Declaration],
+) -> Source:
+    typed = [(spell(parameter.type), f"@{parameter.name.removeprefix('@')}") for parameter in parameters]
+    loads = [f"{name} = __arguments.Get<{type}>({index});" for index, (type, name) in enumerate(typed)]
+    body = [
+        "public static class UsqlExpression {",
+        f"public static void Signature({', '.join(f'{type} {name}' for type, name in typed)}) {{ }}",
+        "public static global::Usqlpy.Formula Create(global::Usqlpy.Arguments __arguments) {",
+        *(f"{type} {load}" for (type, _), load in zip(typed, loads, strict=True)),
+        *(f"{type or 'var'} {name} = {initialiser}\n;" for type, name, initialiser in declarations),
+        "var __formula = global::Usqlpy.Formula.Of(() => {",
+        *loads,
+        f"{spell(expected) if expected else 'var'} __value = {text}\n;",
+        "return __value; });",
+        "return __formula; } }",
+    ]
+    return Source("expression", "\n".join([*_directives(usings, "\n".join(body)), *body]))
+
+
+def aggregation(type_text: str, lists: Sequence[str]) -> str:
+    """An expression that feeds the values of `lists`, which are null for no rows, to a new IAggregate."""
+    values = ", ".join(f"{name}[__row]" for name in lists)
+    return (
+        f"global::Usqlpy.Formula.Call(() => {{ var __aggregate = new {type_text}(); __aggregate.Init(); "
+        f"for (int __row = 0; __row < {lists[0]}?.Count; __row++) __aggregate.Accumulate({values}); "
+        "return __aggregate.Terminate(); })"
+    )
+
+
+def _directives(usings: Sequence[str], code: str) -> list[str]:
+    """A script may also use namespaces that only usqlpy's own library has, and those must not fail here."""
+    words = set(re.findall(r"\w+", code))
+    namespaces = dict.fromkeys([*_ALWAYS_USED, *(using.strip() for using in usings if "=" not in using)])
+    aliases = {using.partition("=")[0].strip(" @"): using for using in usings if "=" in using}
+    return [
+        *(f"using {namespace};" for namespace in namespaces),
+        *(f"using {using};" for alias, using in aliases.items() if alias in words),
+        *(f"namespace {namespace} {{ }}" for namespace in namespaces),
+    ]

@@ -1,0 +1,147 @@
+"""Run Mono's C# compiler, and keep what it makes in a cache whose entries are named for their content."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from usqlpy.diagnostics import Code, Source, fault
+
+_INSTALL = (
+    "install Mono: `sudo apt install mono-mcs libnewtonsoft-json5.0-cil` on Debian or Ubuntu, "
+    "or `brew install mono` on macOS"
+)
+_OPTIONS = ("-noconfig", "-debug", "-optimize+", "-unsafe", "-warn:0", "-codepage:utf8", "-langversion:latest")
+_ERROR = re.compile(r"^(?:(.+?)\((\d+),(\d+)\+?\): )?error CS(\d+): (.*)$", re.MULTILINE)
+_REPORT = "errors.txt"
+
+
+@dataclass(frozen=True)
+class CompilerError:
+    file: str
+    """A source's `file_name`, what a #line directive said, or nothing."""
+    line: int
+    column: int
+    number: int
+    message: str
+
+
+class Rejected(Exception):
+    """The compiler found mistakes."""
+
+    def __init__(self, errors: Sequence[CompilerError]) -> None:
+        super().__init__(errors)
+        self.errors = errors
+
+
+def file_name(source: Source) -> str:
+    """What the compiler's messages and a stack's frames call `source`."""
+    return f"{_digest(source.text)}.cs"
+
+
+class Toolchain:
+    def __init__(self, cache: Path) -> None:
+        mono, mcs = shutil.which("mono"), shutil.which("mcs")
+        if not mono or not mcs or os.name != "posix":
+            cure = _INSTALL if os.name == "posix" else f"run usqlpy under WSL, and there {_INSTALL}"
+            raise fault(Code.UNSUPPORTED, "this C# needs Mono and its compiler, which are not installed", help=cure)
+        self.mono, self._mcs, self._cache = mono, mcs, cache
+        runtime = Path(mono).resolve()
+        self._framework = runtime.parent.parent / "lib" / "mono" / "4.5"
+        self._version = f"{runtime} {runtime.stat().st_size} {runtime.stat().st_mtime_ns}"
+
+    def system_assembly(self, name: str) -> Path | None:
+        wanted = f"{name}.dll".casefold()
+        return next((path for path in self._system_assemblies() if path.name.casefold() == wanted), None)
+
+    def _system_assemblies(self) -> Iterator[Path]:
+        for folder in (self._framework, self._framework / "Facades"):
+            yield from folder.glob("*.dll")
+
+    def compile(self, output: str, sources: Sequence[Source], references: Sequence[Path]) -> Path:
+        """The assembly made of `sources`, in which `{key}` of the name `output` is unique. Raises `Rejected`."""
+        files = {file_name(source): source for source in sources}
+        key = _digest(self._version, output, *_OPTIONS, *files, *map(str, references))
+        output = output.format(key=key)
+        entry = self._cache / key
+        if not (entry / output).exists() and not (entry / _REPORT).exists():
+            with self._drafting(entry) as draft:
+                self._run_compiler(draft, output, files, references)
+        if (entry / output).exists():
+            return entry / output
+        raise Rejected(_errors_in((entry / _REPORT).read_text(encoding="utf-8")))
+
+    def adopt(self, output: str, content: bytes) -> Path:
+        """A copy of a built assembly, whose path changes when its content does."""
+        entry = self._cache / _digest(output, hashlib.sha256(content).hexdigest())
+        if not (entry / output).exists():
+            with self._drafting(entry) as draft:
+                (draft / output).write_bytes(content)
+        return entry / output
+
+    def _run_compiler(self, draft: Path, output: str, files: dict[str, Source], references: Sequence[Path]) -> None:
+        for name, source in files.items():
+            (draft / name).write_bytes(source.text.encode(errors="replace"))
+        # The compiler splits a reference at commas, which the path of the cache may hold.
+        paths = [os.path.relpath(path, draft) if path.is_relative_to(self._cache) else path for path in references]
+        target = "exe" if output.endswith(".exe") else "library"
+        command = [self._mcs, *_OPTIONS, f"-target:{target}", f"-out:{output}", *(f"-r:{path}" for path in paths)]
+        done = subprocess.run([*command, *files], cwd=draft, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        for name in files:
+            (draft / name).unlink()
+        if done.returncode == 0:
+            return
+        report = (done.stderr + done.stdout).decode(errors="replace")
+        errors = _errors_in(report)
+        # An error that has no place may be the machine's, such as a full disk, and is not kept.
+        if errors and not any(error.file for error in errors):
+            raise Rejected(errors)
+        if not errors:
+            reason = report.strip().partition("\n")[0] or f"exit status {done.returncode}"
+            raise fault(Code.UNSUPPORTED, f"Mono's C# compiler failed: {reason}")
+        (draft / output).unlink(missing_ok=True)
+        (draft / _REPORT).write_text(report, encoding="utf-8")
+
+    @contextmanager
+    def _drafting(self, entry: Path) -> Iterator[Path]:
+        """A folder that becomes `entry` in one step, so that other jobs never see half of it."""
+        draft = Path(tempfile.mkdtemp(prefix="draft-", dir=self._cache))
+        try:
+            yield draft
+            try:
+                draft.rename(entry)
+            except OSError:
+                # Another job was first, or a cleaner has taken some of the entry's files.
+                for file in draft.iterdir():
+                    if not (entry / file.name).exists():
+                        file.replace(entry / file.name)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def user_cache() -> Path | None:
+    """The user's own cache folder, if it can be written."""
+    from platformdirs import user_cache_path
+
+    folder = user_cache_path("usqlpy", appauthor=False).absolute() / "csharp"
+    with suppress(OSError):
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
+    return folder.resolve() if os.access(folder, os.W_OK) else None
+
+
+def _errors_in(report: str) -> list[CompilerError]:
+    return [
+        CompilerError(Path(file).name, int(line or 0), int(column or 0), int(number), message.strip())
+        for file, line, column, number, message in dict.fromkeys(_ERROR.findall(report))
+    ]
+
+
+def _digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:32]
