@@ -15,8 +15,9 @@ CATALOG_FOLDER = "_catalog"
 """Its name in the data root."""
 
 _WORK_PREFIX = ".usqlpy-catalog-"
-_WORK = re.compile(rf"({re.escape(_WORK_PREFIX)}[0-9a-f]{{32}})(?:\.lock)?")
-_READER_LOCK = re.compile(r"([0-9]+)\.lock")
+_WORK = re.compile(rf"{re.escape(_WORK_PREFIX)}[0-9a-f]{{32}}")
+_WORK_LOCK = "lock"
+_READER_LOCK = re.compile(r"[0-9]+\.lock")
 
 
 class Folder:
@@ -34,57 +35,65 @@ class Folder:
 
     def stored_files(self) -> set[str]:
         """The files in `data` that are ours. Any other is left alone."""
-        return set(filter(STORED_FILE.fullmatch, _names_in(self.data)))
-
-    def has_stored_files(self) -> bool:
-        return any(map(STORED_FILE.fullmatch, _names_in(self.data)))
+        return set(_names_in(self.data, STORED_FILE))
 
     def reader_lock(self, generation: int) -> Path:
         return self._readers / f"{generation}.lock"
 
     def oldest_read(self, current: int) -> int:
         """The oldest generation that a job may still be reading. The locks of finished ones are removed."""
-        found = filter(None, map(_READER_LOCK.fullmatch, _names_in(self._readers)))
-        older = [generation for each in found if (generation := int(each[1])) < current]
+        found = (int(name.removesuffix(".lock")) for name in _names_in(self._readers, _READER_LOCK))
+        older = [generation for generation in found if generation < current]
         for generation in older:
             locks.remove_if_free(self.reader_lock(generation))
         return min((each for each in older if self.reader_lock(each).exists()), default=current)
 
     def abandoned_work(self) -> list[Path]:
         """The work folders of jobs that are no longer running."""
-        abandoned = []
-        for parent in (self.path.parent, self.path):
-            for name in {found[1] for found in map(_WORK.fullmatch, _names_in(parent)) if found}:
-                lock = parent / f"{name}.lock"
-                locks.remove_if_free(lock)
-                if not lock.exists():
-                    abandoned.append(parent / name)
-        return abandoned
+        found = [parent / name for parent in (self.path.parent, self.path) for name in _names_in(parent, _WORK)]
+        return list(filter(_is_abandoned, found))
 
 
 class WorkFolder:
-    """Holds a job's new files until it commits. The lock beside it is taken first, and says that the job is running."""
+    """Holds a job's new `files` until it commits, and a lock which says that the job is running."""
 
     def __init__(self, folder: Folder) -> None:
         # Until there is a catalog it lies in the data root, so that a job that fails leaves none.
         parent = folder.path if folder.path.is_dir() else folder.path.parent
-        while True:
-            self.path = parent / f"{_WORK_PREFIX}{uuid4().hex}"
-            self._lock_file = parent / f"{self.path.name}.lock"
-            self._lock = locks.hold(self._lock_file)
-            if self._lock_file.exists():
-                break
-            self._lock.close()
-        try:
-            self.path.mkdir()
-        except BaseException:
-            self.release()
-            raise
+        while not self._claim(parent / f"{_WORK_PREFIX}{uuid4().hex}"):
+            pass
+        self.files = self.path / "files"
+        self.files.mkdir()
 
     def release(self) -> None:
         self._lock.close()
-        with suppress(OSError):
-            self._lock_file.unlink()
+
+    def _claim(self, path: Path) -> bool:
+        """False if another job cleared the folder away in the moment before it was locked."""
+        import sqlite3
+
+        self.path = path
+        path.mkdir()
+        try:
+            self._lock = locks.hold(path / _WORK_LOCK)
+        except sqlite3.Error:
+            if path.exists():
+                raise
+            return False
+        if (path / _WORK_LOCK).exists():
+            return True
+        self.release()
+        return False
+
+
+def _is_abandoned(work: Path) -> bool:
+    with suppress(OSError):
+        if not os.listdir(work):
+            work.rmdir()  # Its job may be about to lock it: then one of the two fails, harmlessly.
+            return False
+        locks.remove_if_free(work / _WORK_LOCK)
+        return not (work / _WORK_LOCK).exists()
+    return False
 
 
 def sync_file(path: Path) -> None:
@@ -101,8 +110,8 @@ def sync_folder(path: Path) -> None:
             os.close(descriptor)
 
 
-def _names_in(folder: Path) -> list[str]:
+def _names_in(folder: Path, pattern: re.Pattern[str]) -> list[str]:
     try:
-        return os.listdir(folder)
+        return list(filter(pattern.fullmatch, os.listdir(folder)))
     except (FileNotFoundError, NotADirectoryError):
         return []

@@ -85,10 +85,10 @@ class Store:
         self._held.close()
         if work := self._work:
             self._work = None
+            work.release()
             # Only the metadata knows whether an interrupted commit took effect, so its files are left to `_tidy`.
             if not self._is_half_done:
                 _remove_all([work.path])
-            work.release()
         if self._tidies:
             self._tidies = False
             with suppress(UsqlError, OSError):  # What stays is cleared by a later job.
@@ -98,7 +98,7 @@ class Store:
     def _opened(self, *, patient: bool = True) -> Iterator[Metadata | None]:
         """The metadata under a read lock, or None if there is none yet."""
         # Asked first, because the metadata is set up before any file is stored.
-        has_files = self._folder.has_stored_files()
+        has_files = bool(self._folder.stored_files())
         if self._folder.metadata.exists():
             with closing(Metadata(self._folder.metadata, patient=patient)) as metadata:
                 if metadata.begin(write=False):
@@ -110,19 +110,19 @@ class Store:
 
     def _work_folder(self) -> Path:
         self._work = self._work or WorkFolder(self._folder)
-        return self._work.path
+        return self._work.files
 
     def _finish_files(self) -> None:
         for file, content in self._offered.items():
             (self._work_folder() / file).write_bytes(content)
-        for path in self._work.path.iterdir() if self._work else ():
+        for path in self._work.files.iterdir() if self._work else ():
             sync_file(path)
 
     def _save(self, metadata: Metadata, replay: Callable[[State], State]) -> set[str]:
         """Leave the new state written but not committed, and return the files that it adds."""
         while True:
             if not metadata.begin(write=True):
-                if self._folder.has_stored_files():
+                if self._folder.stored_files():
                     raise damaged(self._folder.path, f"it has data, but {self._folder.metadata.name} is empty")
                 metadata.set_up()
                 metadata.commit()
