@@ -1,0 +1,90 @@
+"""What the catalog in `version_1` holds: an object of every kind, and values at the edges of every type."""
+
+from decimal import Decimal
+from math import inf, nan
+from uuid import UUID
+
+from tests.catalog.support import COLUMNS, fill, job, layout
+from usqlpy import catalog
+from usqlpy.catalog import Distribution, Index, Key, Layout, ObjectKind
+from usqlpy.plan import types
+from usqlpy.plan.types import INT, STRING, Column, sql_array_of, sql_map_of
+from usqlpy.runtime.values import MAX_TICKS, DateTime, DateTimeKind, SqlMap, to_single, to_units
+
+EDGES = {
+    **{type: (values[0], values[-1], 1) for type, values in types.INTEGER_RANGES.items()},
+    types.BOOL: (False, True, True),
+    types.CHAR: (0, 0xFFFF, 0xD800),
+    types.FLOAT: (to_single(0.1), -inf, nan),
+    types.DOUBLE: (5e-324, -0.0, nan),
+    types.DECIMAL: (Decimal("-1.50"), Decimal(2**96 - 1), Decimal("1E-28")),
+    types.STRING: ("", 'é "\0\r\n', "𝄞"),
+    types.BYTES: (b"", b"\0\xff", b"a"),
+    types.GUID: (UUID(int=0), UUID(int=2**128 - 1), UUID(int=0xABC)),
+    types.DATETIME: (DateTime(0), DateTime(MAX_TICKS, 2), DateTime(637_160_256_001_234_567, 1)),
+}
+VALUES = {
+    **{type.nullable: (None, *values[:2]) for type, values in EDGES.items()},
+    **EDGES,
+    sql_array_of(STRING): (None, [], ["a", None, ""]),
+    sql_map_of(STRING, sql_array_of(types.DECIMAL.nullable)): (
+        None,
+        SqlMap(),
+        SqlMap({"b": None, "a": [None, Decimal("2.0")]}),
+    ),
+}
+EVERY_TYPE, LABELLED, ALTERED = (("Shop", "back room", name) for name in ("EveryType", "Labelled", "Altered"))
+ROWS = list(zip(*VALUES.values(), strict=True))
+LABELS = [
+    tuple(DateTime(value.ticks, DateTimeKind.UTC) if isinstance(value, DateTime) else value for value in label)
+    for label in zip(*EDGES.values(), strict=True)
+]
+ALTERED_LAYOUT = Layout(Index("ix", (Key("n", True),)), Distribution("RANGE", (Key("n", True),), 4))
+PLAIN_OBJECTS = [
+    catalog.Database(("Shop",)),
+    catalog.DatabaseSchema(("Shop", "back room")),
+    catalog.Credential(("Shop", "login")),
+    catalog.DataSource(("Shop", "Till"), "SQLSERVER", "Database=till", ("Shop", "login"), (INT, STRING)),
+    catalog.ExternalTable(("Shop", "dbo", "Sales"), COLUMNS, ("Shop", "Till"), "dbo.sales"),
+    catalog.TableType(("Shop", "dbo", "Pair"), COLUMNS),
+    *(
+        catalog.Code(("Shop", "dbo", name), kind, text, "setup.usql", line, 5, ("USING M = System.Math;",))
+        for line, (name, kind, text) in enumerate(
+            [
+                ("V", ObjectKind.VIEW, "CREATE VIEW V AS\r\n\tSELECT * FROM (VALUES (1)) AS v(n);"),
+                ("F", ObjectKind.FUNCTION, "CREATE FUNCTION F() RETURNS @r AS BEGIN @r = SELECT * FROM V; END;"),
+                ("P", ObjectKind.PROCEDURE, "CREATE PROCEDURE P() AS BEGIN DROP VIEW V; END;"),
+                ("K", ObjectKind.PACKAGE, 'CREATE PACKAGE K() BEGIN EXPORT @x = "é"; END;'),
+            ],
+            1,
+        )
+    ),
+]
+ASSEMBLY_FILES = [("/lib/Tools.dll", None, b"MZ\0"), ("/lib/lost.txt", "notes.txt", None)]
+
+
+def columns_of(column_types):
+    return tuple(Column(str(type), type) for type in column_types)
+
+
+def exactly(rows):
+    """Equality overlooks a decimal's scale, a DateTime's kind and the sign of zero."""
+    return [[repr(to_units(value) if isinstance(value, str) else value) for value in row] for row in rows]
+
+
+def build(root):
+    with job(root) as transaction:
+        for each in PLAIN_OBJECTS:
+            transaction.create(each)
+        transaction.create_assembly(("Shop", "Tools"), ASSEMBLY_FILES)
+        fill(transaction.create_table_as(EVERY_TYPE, columns_of(VALUES), layout("int")), ROWS)
+
+        transaction.create_table(LABELLED, columns_of(EDGES), layout("int", tuple(map(str, EDGES))))
+        transaction.add_partitions(LABELLED, LABELS)
+        fill(transaction.insert(LABELLED), LABELS[2:], LABELS[2])
+
+        fill(transaction.create_table_as(ALTERED, COLUMNS, ALTERED_LAYOUT), [(1, "dropped")])
+        transaction.drop_columns(ALTERED, ["s"])
+        transaction.add_columns(ALTERED, (Column("s", STRING), Column("k", INT)))
+        transaction.create_statistics(ALTERED, "st", ["k"])
+        fill(transaction.insert(ALTERED), [(2, "kept", 7)])
