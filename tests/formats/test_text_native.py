@@ -138,7 +138,7 @@ def check_hostile_files(session, chance, count):
             row_delimiter=chance.choice([None] * 6 + ["\n", "\r\n", "a"]),
             silent=chance.random() < 0.2,
             skip=chance.choice([0, 0, 0, 1, 1, 2]),
-        )
+        ).with_switches(frozenset(chance.choice([(), (), (), ["emptystringasnullwhenquoting"]])))
         files = [save(session, hostile_file(chance, delimiter, width), f"{k}.csv") for k in range(chance.randint(1, 2))]
         wanted = [k for k in range(width) if chance.random() < 0.7]
         readers[read_both_ways(session, extractor, files, columns_of(*["string"] * width), wanted)] += 1

@@ -32,6 +32,37 @@ def read(data, schema="a string, b string", wanted=None, **arguments):
     return [tuple(row) for row in text_extractor(**arguments).extract(input, columns)], input.skipped_rows
 
 
+NULL_SWITCH = frozenset({"emptystringasnullwhenquoting"})
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "rows"),
+    [
+        ("a,\n\n,b\n", {}, [("a", None), (None, "b")]),
+        (',""\n', {}, [(None, "")]),
+        ('NA,\n"NA",""\n', {"null_marker": "NA"}, [(None, None), ("NA", "")]),
+        (',""\n', {"quoting": False}, [("", '""')]),
+    ],
+)
+def test_a_switch_makes_unquoted_empty_strings_null(text, arguments, rows):
+    extractor = text_extractor(**arguments).with_switches(NULL_SWITCH)
+    input = Input("in.csv", io.BytesIO(text.encode()), range(2))
+    assert list(extractor.extract(input, columns_of("a string, b string"))) == rows
+
+
+@pytest.mark.parametrize(
+    ("text", "ending"),
+    [
+        ("a;b\nc\n", "separated by semicolons; use `Extractors.Text(delimiter: ';')`"),
+        ("a,b\nc,d,e\nf\n", 'line 2 has 3 fields for 2 columns in "c,d,e"'),
+    ],
+)
+def test_the_first_skipped_row_is_explained(text, ending):
+    input = Input("in.csv", io.BytesIO(text.encode()), range(2))
+    list(text_extractor(silent=True).extract(input, columns_of("a string, b string")))
+    assert input.skip_reason.endswith(ending)
+
+
 def failure(*positional, **arguments):
     with pytest.raises(UsqlError) as caught:
         read(*positional, **arguments)

@@ -25,6 +25,8 @@ class Input:
     """The positions of the columns that the script uses. The other values of a row are ignored."""
     skipped_rows: int = 0
     """An extractor that drops rows counts them here, for the job's summary."""
+    skip_reason: str = ""
+    """It may also say why, which becomes the help of the warning."""
 
 
 class NativeFormat:
@@ -40,6 +42,10 @@ class NativeMismatch(Exception):
 
 class Extractor(ABC):
     """Turns the bytes of a file into rows. One instance reads every file of an EXTRACT."""
+
+    def with_switches(self, switches: frozenset[str]) -> "Extractor":
+        """The extractor to use under `SET @@InternalDebug`, given the lower-cased names of the switches that are on."""
+        return self
 
     def check(self, columns: Sequence[Column]) -> None:  # noqa: B027
         """Refuse, before any work starts, columns that cannot be read."""

@@ -29,10 +29,16 @@ _SETTINGS: dict[str, Any] = {
 
 
 class Session:
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, scratch: Path, *, threads: int | None = None, memory_limit: int | None = None) -> None:
+        """`memory_limit` is in bytes; work that needs more spills to `scratch`. By default both suit the machine."""
         self.scratch = scratch
         """A folder of the job's own, which is removed when it ends."""
-        self.connection = duckdb.connect(config={**_SETTINGS, "temp_directory": str(scratch / "spill")})
+        settings = {**_SETTINGS, "temp_directory": str(scratch / "spill")}
+        if threads is not None:
+            settings["threads"] = threads
+        if memory_limit is not None:
+            settings["memory_limit"] = f"{memory_limit}B"
+        self.connection = duckdb.connect(config=settings)
         self.connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
         self.speller = DuckDBSpeller(self._register)
         self._numbers = count()

@@ -46,7 +46,7 @@ def scan(
     paths, verdict = _tidy_paths(session, files, layout, format.options.encoding.codec) if layout else ([], None)
     if layout and verdict:
         source, file = _read_csv(paths, layout, len(columns), verdict), _column("file_index")
-        fields = {k: _field(k, layout, format.options.null_marker) for k in wanted}
+        fields = {k: _field(k, layout, format.options.null_markers) for k in wanted}
     else:
         try:
             path = _split(session, format, files, columns, sorted(wanted))
@@ -73,9 +73,9 @@ def _column(name: str) -> Term:
     return COLUMN(detail=(None, name))
 
 
-def _field(index: int, layout: Layout, null_marker: str | None) -> Term:
+def _field(index: int, layout: Layout, null_markers: Sequence[str]) -> Term:
     text = COALESCE(_column(f"t{index}"), "") if layout.is_one_column else _column(f"t{index}")
-    return text if null_marker is None else when(text.ne(null_marker), text)
+    return when(text.is_in(null_markers), None, text) if null_markers else text
 
 
 def _reader(name: str, paths: exp.Expr, **options: exp.Expr | str | int) -> exp.Expr:

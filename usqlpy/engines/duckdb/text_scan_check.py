@@ -50,9 +50,9 @@ def layout_for(options: TextOptions, width: int, skip: int) -> Layout | None:
     if not delimiter.isascii() or delimiter in '\r\n\0 "' or options.row_delimiter not in (None, "\n", "\r\n"):
         return None
     forbidden = [options.escape] if options.escape else []
-    if options.null_marker is not None and options.quoting:
+    if options.quoting:
         # Once its quotes are gone, it could not be told from the marker.
-        forbidden.append('"' + options.null_marker.replace('"', '""') + '"')
+        forbidden += ['"' + marker.replace('"', '""') + '"' for marker in options.null_markers]
     encoded = tuple(text.encode() for text in forbidden)
     return Layout(delimiter, options.quoting, width == 1, skip, options.row_delimiter, encoded)
 

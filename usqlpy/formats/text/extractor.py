@@ -1,7 +1,7 @@
 """The general reader of delimited text."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, repeat
 from typing import Any
 
@@ -23,6 +23,10 @@ class TextExtractor(Extractor):
     options: TextOptions
     silent: bool
     skip: int
+
+    def with_switches(self, switches: frozenset[str]) -> Extractor:
+        empty_is_null = self.options.quoting and "emptystringasnullwhenquoting" in switches
+        return replace(self, options=replace(self.options, empty_is_null=empty_is_null))
 
     def check(self, columns: Sequence[Column]) -> None:
         check_columns(columns, "read", "extract it as a string and build the value in a SELECT, say with `Split`")
@@ -98,6 +102,8 @@ class _Reading:
                 stop = position
                 break
             else:
+                if not self._input.skipped_rows:
+                    self._input.skip_reason = self._faults.skip_reason(batch.lines[position], record)
                 # By lines, since a stray quote can join many rows into one record.
                 self._input.skipped_rows += batch.lines[position + 1] - batch.lines[position]
         return Batch([batch.records[k] for k in kept], [*(batch.lines[k] for k in kept), batch.lines[-1]]), stop

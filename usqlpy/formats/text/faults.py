@@ -29,7 +29,8 @@ class Faults:
         """For the first of `records`, which come with their lines. The others help to find the cause."""
         line, record = records[0]
         text, column = record[index], self.columns[index]
-        found = "the null marker" if text is None else shown(text) if text else "an empty field"
+        is_marker = text is None and self.options.null_marker is not None
+        found = "the null marker" if is_marker else shown(text) if text else "an empty field"
         message = f"{self._place(line, index)}: cannot read {found} as {column.type}"
         if cure := self._encoding_cure(record):
             return fault(Code.BAD_ENCODING, message, help=cure)
@@ -47,13 +48,17 @@ class Faults:
 
     def wrong_width(self, records: Sequence[tuple[int, Record]], is_first: bool) -> UsqlError:
         line, record = records[0]
-        found = f"{_count(len(record), 'field')} for {_count(len(self.columns), 'column')}"
-        message = f"{self._place(line)}: found {found} in {shown(self._text(record))}"
+        message = f"{self._place(line)}: found {self._misfit(record)}"
         if cure := self._encoding_cure(record):
             return fault(Code.BAD_ENCODING, message, help=cure)
         if is_first:
             cure = self._delimiter_cure(record) or self._title_cure(records)
-        return fault(Code.BAD_ROW, message, help=cure or self._width_cure(record))
+        return fault(Code.BAD_ROW, message, help=cure or self._width_cause(record) or self._width_cure(record))
+
+    def skip_reason(self, line: int, record: Record) -> str:
+        """For the first record that `silent` drops."""
+        cause = self._delimiter_cure(record) or self._width_cause(record)
+        return f"line {line} has {self._misfit(record)}" + (f": {cause}" if cause else "")
 
     def bad_encoding(self, line: int, before: str, error: UnicodeDecodeError) -> UsqlError:
         found = error.object[error.start : error.end].hex(" ").upper()
@@ -104,6 +109,10 @@ class Faults:
             return place
         return f"{place}, column {index + 1} (`{self.columns[index].name}`)"
 
+    def _misfit(self, record: Record) -> str:
+        counts = f"{_count(len(record), 'field')} for {_count(len(self.columns), 'column')}"
+        return f"{counts} in {shown(self._text(record))}"
+
     def _index(self, before: str) -> int:
         """The position of the field that follows the text `before` it in its row."""
         outside_quotes = before.split(QUOTE)[::2] if self.options.quoting else [before]
@@ -142,12 +151,12 @@ class Faults:
                 return cure
         return ""
 
-    def _width_cure(self, record: Record) -> str:
+    def _width_cause(self, record: Record) -> str:
         options, text, extra = self.options, self._text(record), record[len(self.columns) :]
         if options.row_delimiter and re.search("[\r\n]", text):
             return "the rows end in another way; leave out `rowDelimiter` to accept any line end"
         if not extra:
-            return "declare only the columns that the file has, or skip such rows with `silent: true`"
+            return ""
         if not any(extra):
             return "the row ends in a delimiter; declare a string column for each empty field after it"
         if QUOTE in text and not options.quoting:
@@ -156,8 +165,13 @@ class Faults:
             return "a quote protects a delimiter only at the very start of a field; remove the blank before it"
         if len(self.columns) == 1:
             return "to read whole lines, use `Extractors.Text(delimiter: '\\b', quoting: false)`"
+        return ""
+
+    def _width_cure(self, record: Record) -> str:
+        if len(record) < len(self.columns):
+            return "declare only the columns that the file has, or skip such rows with `silent: true`"
         cure = "declare a column for every field, or skip such rows with `silent: true`"
-        if options.delimiter == "," and re.search(r"\d,\d", text):
+        if self.options.delimiter == "," and re.search(r"\d,\d", self._text(record)):
             return f"{cure}; a number with a decimal comma or a thousands separator must be in quotes"
         return cure
 

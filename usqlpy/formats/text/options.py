@@ -20,6 +20,13 @@ class TextOptions:
     row_delimiter: str | None
     """None reads any of CRLF, CR and LF, and writes CRLF."""
     char_as_string: bool
+    empty_is_null: bool = False
+
+    @property
+    def null_markers(self) -> tuple[str, ...]:
+        """The fields that are read as null, unless they are in quotes."""
+        marker = () if self.null_marker is None else (self.null_marker,)
+        return (*marker, "") if self.empty_is_null else marker
 
 
 def check_columns(columns: Sequence[Column], action: str, help: str) -> None:

@@ -98,6 +98,7 @@ class _Splitter:
         self.syntax = _syntax(options)
         self.line = 1
         self._options = options
+        self._null_markers = options.null_markers
         self._skip = skip
         self._faults = faults
 
@@ -138,7 +139,7 @@ class _Splitter:
             return self._with_nulls([line.split(delimiter) for line in lines], text)
         if options.delimiter in "\r\n" or (options.row_delimiter and any("\r" in x or "\n" in x for x in lines)):
             return None
-        if options.null_marker is not None and QUOTE + options.null_marker.replace(QUOTE, '""') + QUOTE in text:
+        if any(QUOTE + marker.replace(QUOTE, '""') + QUOTE in text for marker in self._null_markers):
             return None
         try:
             records = [fields or [""] for fields in csv.reader(lines, delimiter=options.delimiter, strict=True)]
@@ -147,10 +148,10 @@ class _Splitter:
         return self._with_nulls(records, text) if len(records) == len(lines) else None
 
     def _with_nulls(self, records: list[list[str]], text: str) -> Sequence[Record]:
-        marker = self._options.null_marker
-        if marker is None or marker not in text:
+        markers = [marker for marker in self._null_markers if marker in text]
+        if not markers:
             return records
-        return [[None if each == marker else each for each in fields] for fields in records]
+        return [[None if each in markers else each for each in fields] for fields in records]
 
     def _one_by_one(self, text: str, is_last: bool) -> Generator[Batch, None, int]:
         records: list[Record] = []
@@ -188,7 +189,7 @@ class _Splitter:
             if quoted is not None:
                 fields.append(self._unescape(quoted.replace('""', QUOTE)))
             else:
-                fields.append(None if bare == self._options.null_marker else self._unescape(bare))
+                fields.append(None if bare in self._null_markers else self._unescape(bare))
             if delimiter is None:
                 return (fields, found.end()) if row_end or is_last else (None, position)
             position = found.end()
