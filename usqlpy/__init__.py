@@ -15,7 +15,7 @@ from usqlpy.diagnostics import (
     UsageError,
     UsqlError,
 )
-from usqlpy.engines.work import OutputFile
+from usqlpy.engines.work import OutputFile, TableWrite
 from usqlpy.formats import Extractor, Input, Outputter
 from usqlpy.job import Report, Result, check, run
 from usqlpy.plan.types import Column
@@ -33,6 +33,7 @@ __all__ = [
     "Result",
     "ScriptError",
     "Status",
+    "TableWrite",
     "UnsupportedError",
     "UsageError",
     "UsqlError",

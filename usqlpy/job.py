@@ -4,16 +4,20 @@ import re
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from usqlpy.binder import Job, bind_script
+from usqlpy.binder import Job, Surroundings, bind_script
+from usqlpy.catalog import Catalog
 from usqlpy.diagnostics import Code, Diagnostic, Status, UsageError, UsqlError, closest, error_for, fault, unsupported
-from usqlpy.engines.work import OutputFile, Progress, Work
-from usqlpy.plan.actions import Plan
-from usqlpy.settings import load_settings
+from usqlpy.engines.work import OutputFile, Progress, Resources, TableWrite, Work
+from usqlpy.plan.actions import Action
+from usqlpy.plugins import Plugins
+from usqlpy.settings import Settings, load_settings
 from usqlpy.storage import Staging, Store
 from usqlpy.syntax import ast, parse, read_source
 
@@ -21,6 +25,9 @@ Location = str | PathLike[str]
 
 # Every phase recurses over expressions, whose depth the binder limits.
 _RECURSION_LIMIT = 50_000
+_MOST_THREADS = 1024
+_LEAST_MEMORY = 100_000_000
+_SIZE = re.compile(r"([0-9]{1,15}(?:\.[0-9]+)?) *(?:([KMGT])(I)?)?B?")
 _COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")
 _DEFINITION = re.compile(r"\b(class|struct|enum)\b")
 
@@ -30,6 +37,7 @@ class Result:
     """What a script that ran has written."""
 
     outputs: tuple[OutputFile, ...]
+    tables: tuple[TableWrite, ...]
     warnings: tuple[Diagnostic, ...]
     seconds: float
 
@@ -55,21 +63,34 @@ def run(
     mounts: Mapping[str, Location] = {},
     config: Location | None = None,
     engine: str = "duckdb",
+    threads: int | None = None,
+    memory_limit: int | str | None = None,
     progress: Progress | None = None,
 ) -> Result:
     """Run the script in the file `script`. If anything fails, no output is touched and a `UsqlError` says why."""
     if engine != "duckdb":
         raise unsupported("Spark") if engine == "spark" else fault(Code.USAGE, f"there is no engine called {engine}")
+    resources = _resources(threads, memory_limit)
     started, path = time.monotonic(), Path(script)
-    with _deep_recursion():
+    with _deep_recursion(), ExitStack() as stack:
         tree = parse(read_source(path))
         require_used(params, [tree])
-        job = _job(path, data_root, params, mounts, config)
-        plan = bind_script(tree, job)
-        if not all(diagnostic.is_warning for diagnostic in job.diagnostics):
-            raise error_for(_in_order(job.diagnostics))
-        outputs = _execute(plan, job, progress or (lambda activity, share: None))
-    return Result(tuple(outputs), tuple(dict.fromkeys(job.diagnostics)), time.monotonic() - started)
+        settings = _settings(path, data_root, mounts, config)
+        # Bound without running anything first, so that all that can be refused is refused before any work starts.
+        job = _require_sound(bind_script(tree, _surroundings(path, settings, params, stack)))
+        surroundings = _surroundings(path, settings, params, stack) if job.is_incomplete else job.surroundings
+
+        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="usqlpy-")))
+        staging = stack.enter_context(Staging(surroundings.store))
+        work = Work(surroundings.store, staging, progress or (lambda activity, share: None), resources, scratch)
+        if job.is_incomplete:
+            job = _require_sound(bind_script(tree, replace(surroundings, runner=partial(_execute, work, False))))
+        _execute(work, True, job.actions)
+        work.progress("putting the outputs in place", lambda: None)
+        with surroundings.catalog.committing():
+            staging.commit()
+    warnings = tuple(dict.fromkeys(job.diagnostics + work.warnings))
+    return Result(tuple(work.outputs), tuple(work.tables), warnings, time.monotonic() - started)
 
 
 def check(
@@ -83,7 +104,7 @@ def check(
 ) -> Report:
     """Find every independent fault in a script, without its data. Only a `UsageError` is raised."""
     path = Path(script)
-    with _deep_recursion():
+    with _deep_recursion(), ExitStack() as stack:
         try:
             tree = parse(read_source(path))
         except UsageError:
@@ -92,7 +113,7 @@ def check(
             return Report(path, error.diagnostics)
         if syntax_only:
             return Report(path, ())
-        bind_script(tree, job := _job(path, data_root, params, mounts, config))
+        job = bind_script(tree, _surroundings(path, _settings(path, data_root, mounts, config), params, stack))
     return Report(path, _in_order(job.diagnostics))
 
 
@@ -110,21 +131,39 @@ def require_used(params: Mapping[str, object], scripts: Sequence[ast.Script]) ->
             raise fault(Code.USAGE, f"the parameter `{name}` is never used", help=cure)
 
 
-def _job(
-    script: Path,
-    data_root: Location | None,
-    params: Mapping[str, object],
-    mounts: Mapping[str, Location],
-    config: Location | None,
-) -> Job:
-    settings = load_settings(
+def _resources(threads: int | None, memory_limit: int | str | None) -> Resources:
+    if threads is not None and not 1 <= threads <= _MOST_THREADS:
+        raise fault(Code.USAGE, f"the number of threads must be from 1 to {_MOST_THREADS}")
+    if memory_limit is None:
+        return Resources(threads)
+    size = _SIZE.fullmatch(str(memory_limit).strip().upper())
+    limit = int(float(size[1]) * (1024 if size[3] else 1000) ** " KMGT".index(size[2] or " ")) if size else 0
+    if limit < _LEAST_MEMORY:
+        raise fault(Code.USAGE, "the memory limit must be a size of at least 100MB, such as 2GB")
+    return Resources(threads, limit)
+
+
+def _settings(
+    script: Path, data_root: Location | None, mounts: Mapping[str, Location], config: Location | None
+) -> Settings:
+    return load_settings(
         script.parent,
         data_root=None if data_root is None else Path(data_root),
         mounts={prefix: str(target) for prefix, target in mounts.items()},
         config=None if config is None else Path(config),
     )
+
+
+def _surroundings(script: Path, settings: Settings, params: Mapping[str, object], stack: ExitStack) -> Surroundings:
     parameters = {name.removeprefix("@"): str(value) for name, value in params.items()}
-    return Job(Store(settings), script.stem, parameters, _has_code_behind(script))
+    catalog = stack.enter_context(Catalog(settings.data_root).begin())
+    return Surroundings(script.stem, Store(settings), catalog, Plugins(settings), parameters, _has_code_behind(script))
+
+
+def _require_sound(job: Job) -> Job:
+    if not all(diagnostic.is_warning for diagnostic in job.diagnostics):
+        raise error_for(_in_order(job.diagnostics))
+    return job
 
 
 def _has_code_behind(script: Path) -> bool:
@@ -134,19 +173,22 @@ def _has_code_behind(script: Path) -> bool:
     return bool(_DEFINITION.search(_COMMENT.sub("", text)))
 
 
-def _execute(plan: Plan, job: Job, progress: Progress) -> list[OutputFile]:
-    from usqlpy.engines.duckdb.steps import execute
+def _execute(work: Work, is_last: bool, actions: Sequence[Action]) -> None:
+    if actions:
+        from usqlpy.engines.duckdb.actions import execute
 
-    with Staging(job.store) as staging:
-        work = Work(job.store, staging, progress, job.diagnostics)
-        execute(plan, work)
-        progress("putting the outputs in place", lambda: None)
-        staging.commit()
-    return work.outputs
+        execute(actions, work, is_last)
 
 
 def _in_order(diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
-    return tuple(sorted(diagnostics, key=lambda each: each.span.start if each.span else -1))
+    """By place in the script. One in a stored body goes where that body was called."""
+
+    def place(diagnostic: Diagnostic) -> int:
+        span = diagnostic.span
+        outer = [note.span for note in diagnostic.notes if span and note.span.source is not span.source]
+        return outer[-1].start if outer else span.start if span else -1
+
+    return tuple(sorted(dict.fromkeys(diagnostics), key=place))
 
 
 @contextmanager

@@ -3,10 +3,8 @@
 from usqlpy.binder.dispatch import statement_rule
 from usqlpy.binder.scopes import Script
 from usqlpy.diagnostics import unsupported
+from usqlpy.formats.assemblies import is_built_in_assembly
 from usqlpy.syntax import ast
-
-BUILT_IN = ("newtonsoft.json", "microsoft.analytics.samples.formats", "avro", "log4net")
-"""The formats library and what it was deployed with. usqlpy has its own, so these need no file."""
 
 
 @statement_rule.register
@@ -21,6 +19,12 @@ def _(node: ast.ReferenceAssembly, script: Script) -> None:
 
 
 def _require_built_in(name: ast.ObjectName | ast.Expression, script: Script) -> None:
-    if not (isinstance(name, ast.ObjectName) and name.name.text.lower() in BUILT_IN):
+    if not (isinstance(name, ast.ObjectName) and is_built_in_assembly(name.name.text)):
         script.job.lacks_assembly = True
         raise unsupported(f"user assemblies such as {name.span.text}", name.span)
+
+
+@statement_rule.register
+def _(node: ast.ExportAssembly, script: Script) -> None:
+    if not node.is_system:
+        _require_built_in(node.name, script)

@@ -1,6 +1,7 @@
-"""The three entry points of the binder. Each construct's own module registers its rule here."""
+"""The entry points of the binder. Each construct's own module registers its rule here."""
 
 import re
+from collections.abc import Sequence
 from functools import singledispatch
 
 from usqlpy.binder.scopes import Scope, Script
@@ -25,6 +26,12 @@ def query_rule(node: ast.Query, script: Script) -> Relation:
 
 
 @singledispatch
+def rowsets_rule(node: ast.Query, script: Script) -> Sequence[Relation]:
+    """The right side of an assignment, where a function may give several rowsets."""
+    return [bind_query(node, script)]
+
+
+@singledispatch
 def expression_rule(node: ast.Expression, scope: Scope) -> Scalar:
     raise _unsupported(node)
 
@@ -46,8 +53,6 @@ def bind_expression(node: ast.Expression, scope: Scope) -> Scalar:
 
 
 def _unsupported(node: ast.Node) -> Exception:
-    if isinstance(node, ast.ForJson | ast.Subquery):
-        return unsupported("FOR JSON", node.span)
     keywords = _LEADING_KEYWORDS.match(node.span.text)
     name = re.sub(r" IF\b.*", "", " ".join(keywords[0].split())) if keywords else "this construct"
     return unsupported(name, node.span)

@@ -1,12 +1,15 @@
 """Paths, and the FILE functions that look at files while a script is compiled."""
 
+import re
+from dataclasses import replace
 from typing import TypeGuard
 
+from usqlpy.binder.catalog.names import partition_exists
 from usqlpy.binder.csharp.conversions import convert
 from usqlpy.binder.dispatch import bind_expression
 from usqlpy.binder.scopes import Scope
 from usqlpy.binder.variables import constant_value
-from usqlpy.diagnostics import Code, fault, located, unsupported
+from usqlpy.diagnostics import Code, fault, located, shown
 from usqlpy.plan.relations import Origin, PathText
 from usqlpy.plan.scalars import Constant, Scalar
 from usqlpy.plan.types import BOOL, DATETIME, LONG, STRING
@@ -21,6 +24,12 @@ FILE_PROPERTIES = {
     Origin.MODIFIED: DATETIME.nullable,
 }
 
+# Unicode keeps these for a program's own use.
+_STAND_INS = str.maketrans("%{}", "\ufdd0\ufdd1\ufdd2")
+_ESCAPES = {stand_in: f"%{character:02X}" for character, stand_in in _STAND_INS.items()}
+_PARENT = "\ufdd3"
+_PARENT_STEP = re.compile(r"(?<![^/\\])\.\.(?![^/\\])")
+
 
 def constant_text(node: ast.Expression, scope: Scope, what: str) -> str:
     text = constant_value(convert(bind_expression(node, scope), STRING, node.span, what), node.span, what)
@@ -29,13 +38,25 @@ def constant_text(node: ast.Expression, scope: Scope, what: str) -> str:
     return from_units(text)
 
 
+def as_path_data(text: str) -> str:
+    """`text` with stand-ins for what a path would interpret. They survive C# expressions, and `path_text` ends them."""
+    return _PARENT_STEP.sub(_PARENT, text).translate(_STAND_INS)
+
+
+def path_text(node: ast.Expression, scope: Scope) -> str:
+    text = constant_text(node, replace(scope, is_path=True), "a path")
+    if (plain := constant_text(node, scope, "a path")) != text and _PARENT in text:
+        raise fault(Code.BAD_PATH, f"a value from FOREACH puts `..` in the path {shown(plain)}", node.span)
+    return text if text == plain else text.translate(_ESCAPES)
+
+
 def bind_path(node: ast.Expression, scope: Scope, *, for_output: bool) -> tuple[PathText, PathPattern]:
-    text = constant_text(node, scope, "a path")
+    text = path_text(node, scope)
     with located(node.span):
         pattern = parse_pattern(text, for_output=for_output)
     # A path that needs a mount does not stop the rest of the script from being checked.
     with scope.script.job.recovering(counts=False), located(node.span):
-        scope.script.job.store.check_path(text, for_output=for_output)
+        scope.script.job.surroundings.store.check_path(text, for_output=for_output)
     return PathText(text, node.span), pattern
 
 
@@ -48,14 +69,14 @@ def is_file_function(node: ast.Expression) -> TypeGuard[ast.MemberAccess]:
 def file_function(node: ast.Invocation, scope: Scope) -> Scalar:
     assert isinstance(node.target, ast.MemberAccess)
     name = node.target.member.text
-    if node.target.target.span.text == "PARTITION":
-        raise unsupported("PARTITION.EXISTS", node.span)
+    if node.target.target.span.text == "PARTITION" and name == "EXISTS" and node.arguments:
+        return partition_exists(node, scope)
     if name not in ("EXISTS", "LENGTH", "CREATED", "MODIFIED") or len(node.arguments) != 1:
         cure = "here there are FILE.EXISTS, FILE.LENGTH, FILE.CREATED and FILE.MODIFIED, each of one path"
         raise fault(Code.NO_OVERLOAD, f"`FILE.{name}` cannot be called like this", node.span, help=cure)
-    path = constant_text(node.arguments[0].value, scope, "a path")
+    path = path_text(node.arguments[0].value, scope)
     with located(node.span):
-        file = scope.script.job.store.stat(path)
+        file = scope.script.job.surroundings.store.stat(path)
         if name == "EXISTS":
             return Constant(BOOL, file is not None)
         return Constant(

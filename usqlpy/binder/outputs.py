@@ -34,19 +34,23 @@ def _(node: ast.Output, script: Script) -> None:
             path, pattern = bind_path(node.path, scope, for_output=True)
         with job.recovering():
             outputter = bind_operator(node.outputter, "IOutputter", scope)
-    assert isinstance(outputter, Outputter)
 
     partition = tuple(_partition_column(name, pattern, source.schema, path) for name in pattern.columns)
     source = _by_date_parts(source, pattern, path)
     written = [column for index, column in enumerate(source.schema) if index not in partition]
     if not written:
         raise fault(Code.BAD_PATH, "every column is in the path, so there is nothing left to write", path.span)
-    with located(node.outputter.span):
-        outputter.check(written)
-    if earlier := next((each for each in job.outputs if each.path.text == path.text), None):
+    if isinstance(outputter, Outputter):
+        with located(node.outputter.span):
+            outputter.check(written)
+    if earlier := next(
+        (each for each in job.actions if isinstance(each, Output) and each.path.text == path.text), None
+    ):
         notes = [Note(earlier.path.span, "first written here")]
         raise fault(Code.BAD_PATH, f"two outputs are written to {path.text}", path.span, notes=notes)
-    job.outputs.append(Output(source, path, partition, outputter, node.span))
+    if type(outputter).__name__ == "Clob" and source in job.streamed:
+        source, outputter = job.streamed[source]
+    job.actions.append(Output(source, path, partition, outputter, node.span))
 
 
 def _by_date_parts(source: Relation, pattern: PathPattern, path: PathText) -> Relation:

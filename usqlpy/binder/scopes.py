@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from uuid import UUID, uuid4
 
+from usqlpy.binder.surroundings import Runner, Surroundings
+from usqlpy.catalog import DEFAULT_DATABASE, DEFAULT_SCHEMA, Name, Transaction
 from usqlpy.diagnostics import Diagnostic, Span, UsqlError
-from usqlpy.plan.actions import Output
-from usqlpy.plan.relations import Relation
+from usqlpy.plan.actions import Action
+from usqlpy.plan.relations import Import, Relation
 from usqlpy.plan.scalars import Local, Scalar
 from usqlpy.plan.types import Type
-from usqlpy.storage import Store
 from usqlpy.syntax import ast
 
 DEFAULT_NAMESPACES = (
@@ -37,19 +38,32 @@ class AlreadyReported(Exception):
 class Job:
     """What is supplied from outside the script, and what binding has found so far."""
 
-    store: Store
-    name: str
-    parameters: Mapping[str, str] = field(default_factory=dict)
-    has_code_behind: bool = False
-    lacks_assembly: bool = False
-    outputs: list[Output] = field(default_factory=list)
+    surroundings: Surroundings
+    actions: list[Action] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    is_incomplete: bool = False
+    """Some of the script could not be bound without reading data or running the user's code."""
+    switches: frozenset[str] = frozenset()
+    lacks_assembly: bool = False
+    failed_objects: set[str] = field(default_factory=set)
     rowsets: list[Rowset] = field(default_factory=list)
     column_spans: dict[Relation, Sequence[Span | None]] = field(default_factory=dict)
     """Where the script named the columns of a relation, for messages."""
+    streamed: dict[Relation, tuple[Relation, object]] = field(default_factory=dict)
+    """For a rowset that is one long text, the rows and the outputter that write it without building it."""
+    imports: dict[Import, object] = field(default_factory=dict)
+    """The reads of each data source that no write to it has followed yet."""
     expression_depth: int = 0
+    calls: int = 0
     failures: int = 0
     id: UUID = field(default_factory=uuid4)
+
+    def require_running(self) -> Runner:
+        """Pass over the statement in silence, unless data may be read and the user's code run."""
+        if self.surroundings.runner is None:
+            self.is_incomplete = True
+            raise AlreadyReported
+        return self.surroundings.runner
 
     @contextmanager
     def recovering(self, counts: bool = True) -> Iterator[None]:
@@ -87,6 +101,17 @@ class Rowset:
 class ScalarVariable:
     name: ast.Identifier
     value: Scalar
+    in_paths: Scalar | None = None
+    """What stands for it in a path, if it holds text from a FOREACH row, which is never a pattern."""
+
+
+@dataclass(frozen=True)
+class DeclaredObject:
+    """A view, function, procedure or type that lives as long as the script, with the names in force where it stood."""
+
+    name: ast.Identifier
+    node: ast.Statement
+    home: Script
 
 
 @dataclass(frozen=True)
@@ -96,7 +121,7 @@ class FailedVariable:
     name: ast.Identifier
 
 
-Variable = Rowset | ScalarVariable | FailedVariable
+Variable = Rowset | ScalarVariable | DeclaredObject | FailedVariable
 
 
 @dataclass(frozen=True)
@@ -112,6 +137,22 @@ class Script:
     variables: dict[str, Variable] = field(default_factory=dict)
     namespaces: list[str] = field(default_factory=lambda: list(DEFAULT_NAMESPACES))
     aliases: dict[str, Namespace | Type] = field(default_factory=dict)
+    usings: list[str] = field(default_factory=list)
+    """The text of each USING statement, which stored code keeps."""
+    schema: Name | None = (DEFAULT_DATABASE, DEFAULT_SCHEMA)
+    """Where names start from; None after a USE that failed."""
+    packages: dict[str, Mapping[str, Variable] | None] = field(default_factory=dict)
+    exports: dict[str, Variable] = field(default_factory=dict)
+    inside: tuple[str, ...] = ()
+    """The kinds of the bodies that are being inlined, outermost first."""
+
+    @property
+    def catalog(self) -> Transaction:
+        return self.job.surroundings.catalog
+
+    @property
+    def parameters(self) -> Mapping[str, str]:
+        return {} if self.inside else self.job.surroundings.parameters
 
 
 @dataclass(frozen=True)
@@ -154,6 +195,7 @@ class Scope:
     assignable: frozenset[Local] = frozenset()
     local_prefix: str = ""
     """Keeps the locals of a function variable apart from those of the expression into which it is inlined."""
+    is_path: bool = False
     is_checked: bool | None = None
     conditional_target: Scalar | None = None
     measure: Callable[[ast.BuiltinCall, Scope], Scalar] | None = None

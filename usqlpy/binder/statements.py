@@ -6,55 +6,77 @@ from dataclasses import replace
 from usqlpy.binder.csharp.lambdas import bind_as
 from usqlpy.binder.csharp.operators import bind_condition
 from usqlpy.binder.csharp.type_names import resolve_dotted, resolve_type, with_arguments
-from usqlpy.binder.dispatch import bind_expression, bind_query, statement_rule
+from usqlpy.binder.dispatch import bind_expression, rowsets_rule, statement_rule
 from usqlpy.binder.files import constant_text
 from usqlpy.binder.scopes import FailedVariable, Job, Namespace, Rowset, ScalarVariable, Scope, Script
+from usqlpy.binder.surroundings import Surroundings
 from usqlpy.binder.variables import constant_value, parameter_value, require_new_name
-from usqlpy.diagnostics import Code, Diagnostic, UsqlError, fault, unsupported
+from usqlpy.diagnostics import Code, Diagnostic, UsqlError, fault, located
 from usqlpy.dotnet import library
-from usqlpy.plan.actions import Plan
-from usqlpy.plan.scalars import Constant
+from usqlpy.plan.scalars import Constant, Scalar
 from usqlpy.plan.types import NULL, VOID, Type
 from usqlpy.syntax import ast
 
 _SETTABLE = ("@@FeaturePreviews", "@@InternalDebug", "@@Diagnostics")
+_ANYWHERE = (ast.Declare, ast.Using, ast.Use, ast.If, ast.Raise, ast.ImportPackage, ast.DeployResource, ast.SetVariable)
+_ALLOWED = {
+    "function": (*_ANYWHERE, ast.ReferenceAssembly, ast.AssignRowset, ast.Return),
+    "package": (*_ANYWHERE, ast.ReferenceAssembly, ast.ExportVariable, ast.ExportAssembly),
+}
 
 
-def bind_script(script: ast.Script, job: Job) -> Plan:
-    """The plan, which is fit to run only if `job.diagnostics` then holds nothing but warnings."""
+def bind_script(script: ast.Script, surroundings: Surroundings) -> Job:
+    """The job, whose actions are fit to run only if its diagnostics are all warnings and it is not incomplete."""
     library.load("usqlpy.formats")
+    job = Job(surroundings, switches=_switches(script))
     if not script.statements:
         job.diagnostics.append(Diagnostic(Code.SYNTAX, "the script has no statements", script.span))
-    state = Script(job)
-    # These act on the whole script, wherever they stand.
-    for statement in script.statements:
-        if isinstance(statement, ast.SetVariable):
-            _note_switches(statement, job)
-    bind_statements(script.statements, state)
+    bind_statements(script.statements, Script(job))
     if not job.failures:
-        job.diagnostics.extend(_unused(rowset) for rowset in job.rowsets if not rowset.is_used)
-    return Plan(tuple(job.outputs))
+        used = {rowset.name.span for rowset in job.rowsets if rowset.is_used}
+        job.diagnostics += dict.fromkeys(_unused(rowset) for rowset in job.rowsets if rowset.name.span not in used)
+    return job
 
 
 def bind_statements(statements: Iterable[ast.Statement], script: Script) -> None:
     for statement in statements:
         before = script.job.failures
-        with script.job.recovering():
+        with script.job.recovering(), located(statement.span):
+            _require_allowed(statement, script)
             statement_rule(statement, script)
-        if script.job.failures > before and not isinstance(statement, ast.If):
-            _give_up_on([statement], script)
+        if script.job.failures > before and not isinstance(statement, ast.If | ast.Foreach):
+            give_up_on([statement], script)
 
 
-def _give_up_on(statements: Iterable[ast.Statement], script: Script) -> None:
-    """Mark the variables that `statements` would have given, so that their uses raise no further errors."""
+def _require_allowed(statement: ast.Statement, script: Script) -> None:
+    body = script.inside[-1] if script.inside else "script"
+    if body in _ALLOWED:
+        is_allowed = isinstance(statement, _ALLOWED[body])
+    else:
+        is_code = isinstance(statement, ast.CreateFunction | ast.CreateProcedure) and body == "procedure"
+        is_allowed = not is_code and not isinstance(statement, ast.ExportVariable | ast.ExportAssembly | ast.Return)
+    if not is_allowed:
+        raise fault(Code.MISPLACED, f"a {body} cannot hold this statement", statement.span)
+
+
+def give_up_on(statements: Iterable[ast.Statement], script: Script) -> None:
+    """Mark what `statements` would have defined, so that its uses raise no further errors."""
     for statement in statements:
-        names = statement.names if isinstance(statement, ast.AssignRowset) else [getattr(statement, "name", None)]
-        for name in names:
-            identifier = name.name if isinstance(name, ast.ObjectName) else name
-            if isinstance(identifier, ast.Identifier) and not isinstance(statement, ast.SetVariable):
-                script.variables[identifier.text] = FailedVariable(identifier)
-        if isinstance(statement, ast.If):
-            _give_up_on([each for _, body in statement.branches for each in body] + [*statement.otherwise], script)
+        match statement:
+            case ast.AssignRowset(names=names):
+                script.variables.update({name.text: FailedVariable(name) for name in names})
+            case ast.Declare(name=name) | ast.ExportVariable(name=name):
+                script.variables[name.text] = FailedVariable(name)
+            case ast.If():
+                give_up_on([*(each for _, body in statement.branches for each in body), *statement.otherwise], script)
+            case ast.ImportPackage():
+                script.packages[(statement.alias or statement.name.name).text] = None
+            case ast.Use():
+                script.schema = None
+            case _ if isinstance(created := getattr(statement, "name", None), ast.ObjectName):
+                script.job.failed_objects.add(created.name.text)
+                if created.name.text.startswith("@"):
+                    script.variables[created.name.text] = FailedVariable(created.name)
 
 
 def _unused(rowset: Rowset) -> Diagnostic:
@@ -62,13 +84,26 @@ def _unused(rowset: Rowset) -> Diagnostic:
     return Diagnostic(Code.UNUSED_ROWSET, message, rowset.name.span, help="OUTPUT it, or remove it")
 
 
-def _note_switches(statement: ast.SetVariable, job: Job) -> None:
-    if isinstance(statement.value, ast.Literal) and isinstance(statement.value.value, str):
-        for switch in "".join(statement.value.value.split()).lower().split(","):
-            if switch == "emptystringasnullwhenquoting:on":
-                job.diagnostics.extend(
-                    unsupported("the switch EmptyStringAsNullWhenQuoting", statement.span).diagnostics
-                )
+def _switches(script: ast.Script) -> frozenset[str]:
+    """The names, in lower case, that SET turns on. It acts on the whole script, wherever it stands."""
+    values = [each.value for each in script.statements if isinstance(each, ast.SetVariable)]
+    texts = [str(value.value) for value in values if isinstance(value, ast.Literal)]
+    settings = dict(each.partition(":")[::2] for text in texts for each in "".join(text.lower().split()).split(","))
+    return frozenset(name for name, state in settings.items() if state == "on")
+
+
+def scalar_definition(name: ast.Identifier, type: Type | None, node: ast.Expression, script: Script) -> ScalarVariable:
+    """A variable, or the parameter of a call, whose value is `node` as it reads in `script`."""
+
+    def value(is_path: bool) -> Scalar:
+        scope = Scope(script, local_prefix=f"{name.text}{len(script.inside)}:", is_path=is_path)
+        bound = bind_as(node, type, scope) if type else bind_expression(node, scope)
+        return replace(bound, is_literal=False) if isinstance(bound, Constant) else bound
+
+    if (plain := value(False)).type in (NULL, VOID):
+        raise fault(Code.TYPE_MISMATCH, f"`{name.text}` needs a type", name.span, help=f"write `{name.text} string`")
+    is_in_loop = any(isinstance(each, ScalarVariable) and each.in_paths for each in script.variables.values())
+    return ScalarVariable(name, plain, value(True) if is_in_loop else None)
 
 
 @statement_rule.register
@@ -91,38 +126,34 @@ def _(node: ast.Declare, script: Script) -> None:
     if node.modifier == "EXTERNAL" and isinstance(script.variables.get(name.text), ScalarVariable):
         return
     require_new_name(name, script)
-    scope = Scope(script, local_prefix=name.text)
-    value = (
-        bind_as(node.value, resolve_type(node.type, script), scope) if node.type else bind_expression(node.value, scope)
-    )
-    if value.type in (NULL, VOID):
-        raise fault(Code.TYPE_MISMATCH, f"`{name.text}` needs a type", name.span, help=f"write `{name.text} string`")
-    if (supplied := script.job.parameters.get(name.text[1:])) is not None:
+    variable = scalar_definition(name, resolve_type(node.type, script) if node.type else None, node.value, script)
+    if (supplied := script.parameters.get(name.text[1:])) is not None:
         if node.modifier != "EXTERNAL":
             cure = "make it `DECLARE EXTERNAL`, whose value is only a default"
             raise fault(
                 Code.USAGE, f"`{name.text}` is fixed by the script, so it is no parameter", name.span, help=cure
             )
-        value = parameter_value(name, supplied, value.type)
+        variable = ScalarVariable(name, parameter_value(name, supplied, variable.value.type))
     if node.modifier == "CONST":
-        constant_value(value, node.value.span, "a CONST")
-    value = replace(value, is_literal=False) if isinstance(value, Constant) else value
-    script.variables[name.text] = ScalarVariable(name, value)
+        constant_value(variable.value, node.value.span, "a CONST")
+    script.variables[name.text] = variable
 
 
 @statement_rule.register
 def _(node: ast.AssignRowset, script: Script) -> None:
-    if len(node.names) > 1 and not isinstance(node.query, ast.FunctionCall):
-        raise fault(Code.MISPLACED, "only a function can give several rowsets", node.query.span)
-    relation = bind_query(node.query, script)
-    (name,) = node.names
-    require_new_name(name, script, may_replace=Rowset)
-    script.variables[name.text] = rowset = Rowset(name, relation)
-    script.job.rowsets.append(rowset)
+    relations = rowsets_rule(node.query, script)
+    if len(relations) != len(node.names):
+        message = f"this gives {len(relations)} rowset{'s' * (len(relations) > 1)}, to be assigned to {len(node.names)}"
+        raise fault(Code.COLUMN_MISMATCH, message, node.query.span, help="name each, as in `(@a, @b) = f();`")
+    for name, relation in zip(node.names, relations, strict=True):
+        require_new_name(name, script, may_replace=Rowset)
+        script.variables[name.text] = rowset = Rowset(name, relation)
+        script.job.rowsets.append(rowset)
 
 
 @statement_rule.register
 def _(node: ast.Using, script: Script) -> None:
+    script.usings.append(node.span.text)
     dotted = ".".join(part.text for part in node.target.parts)
     if node.alias is None:
         script.namespaces.append(dotted)
@@ -148,7 +179,7 @@ def _(node: ast.If, script: Script) -> None:
         )
         chosen = next(holds, node.otherwise)
     if chosen is None:
-        _give_up_on([node], script)
+        give_up_on([node], script)
     else:
         bind_statements(chosen, script)
 

@@ -2,8 +2,8 @@
 
 from typing import Any, TypeVar
 
-from usqlpy.binder.scopes import AlreadyReported, FailedVariable, Job, Rowset, ScalarVariable, Script, Variable
-from usqlpy.diagnostics import Code, Note, Span, closest, fault, located, shown, unsupported
+from usqlpy.binder.scopes import AlreadyReported, FailedVariable, Job, Rowset, ScalarVariable, Scope, Script, Variable
+from usqlpy.diagnostics import Code, Note, Span, closest, fault, located, shown
 from usqlpy.dotnet import library
 from usqlpy.plan.relations import Relation
 from usqlpy.plan.scalars import Constant, Scalar, free_variables
@@ -37,9 +37,7 @@ def require_new_name(name: ast.Identifier, script: Script, may_replace: type | N
 
 def find_variable(node: ast.Variable, script: Script, kind: type[_Kind], what: str) -> _Kind | None:
     """The variable that `node` names, which must be a `kind` if there is one at all."""
-    if node.package:
-        raise unsupported("packages", node.span)
-    found = script.variables.get(node.identifier.text)
+    found = _exported(node, node.package, script) if node.package else script.variables.get(node.identifier.text)
     if isinstance(found, FailedVariable):
         raise AlreadyReported
     if found is None or isinstance(found, kind):
@@ -47,6 +45,19 @@ def find_variable(node: ast.Variable, script: Script, kind: type[_Kind], what: s
     cure = "put it in FROM, and name one of its columns" if isinstance(found, Rowset) else ""
     notes = [Note(found.name.span, "declared here")]
     raise fault(Code.TYPE_MISMATCH, f"`{found.name.text}` is not {what}", node.span, help=cure, notes=notes)
+
+
+def _exported(node: ast.Variable, package: ast.Identifier, script: Script) -> Variable:
+    if package.text not in script.packages:
+        cure = f"write `IMPORT PACKAGE name AS {package.text};` first"
+        raise fault(Code.UNKNOWN_NAME, f"no package has been imported as `{package.text}`", package.span, help=cure)
+    if (exports := script.packages[package.text]) is None:
+        raise AlreadyReported
+    name = node.identifier.text
+    if name not in exports:
+        cure = f"did you mean `{guess}`?" if (guess := closest(name, exports)) else ""
+        raise fault(Code.UNKNOWN_VARIABLE, f"`{package.text}` does not export `{name}`", node.span, help=cure)
+    return exports[name]
 
 
 def rowset_variable(node: ast.Variable, script: Script) -> Relation:
@@ -59,19 +70,23 @@ def rowset_variable(node: ast.Variable, script: Script) -> Relation:
     return found.relation
 
 
-def scalar_variable(node: ast.Variable, script: Script) -> Scalar:
+def scalar_variable(node: ast.Variable, scope: Scope) -> Scalar:
+    script = scope.script
     if found := find_variable(node, script, ScalarVariable, "a single value"):
-        return found.value
+        return found.in_paths if scope.is_path and found.in_paths else found.value
     name = node.identifier.text
     if name.startswith("@@"):
         raise fault(Code.UNKNOWN_VARIABLE, f"`{name}` is not a system variable that can be read", node.span)
-    if (supplied := script.job.parameters.get(name[1:])) is not None:
+    if (supplied := script.parameters.get(name[1:])) is not None:
         return Constant(STRING, to_units(supplied))
     message, guess = f"`{name}` is not declared", closest(name, script.variables)
     if guess and _is_slip(name, guess):
         raise fault(
             Code.UNKNOWN_VARIABLE, message, node.span, label="unknown variable", help=f"did you mean `{guess}`?"
         )
+    if script.inside:
+        cure = f"a {script.inside[-1]} cannot see the variables of the script that uses it"
+        raise fault(Code.UNKNOWN_VARIABLE, message, node.span, help=cure)
     cure = f"DECLARE it before this line, or supply it with `--param {name[1:]}=VALUE`"
     raise fault(Code.MISSING_PARAMETER, message, node.span, help=cure)
 
@@ -108,7 +123,7 @@ def system_property(node: ast.MemberAccess, job: Job) -> Scalar | None:
         return None
     properties = {
         "Id": Constant(GUID.nullable, job.id),
-        "Name": Constant(STRING, to_units(job.name)),
+        "Name": Constant(STRING, to_units(job.surroundings.name)),
         "Priority": Constant(INT.nullable, None),
         "Allocation": Constant(INT.nullable, None),
         "Account.Name": Constant(STRING, "local"),

@@ -21,6 +21,10 @@ def command(
     mount: Mounts = None,
     config: Config = None,
     engine: Annotated[str, typer.Option(metavar="NAME", help="The engine that does the work.")] = "duckdb",
+    threads: Annotated[int | None, typer.Option(metavar="N", help="How many threads. Default: one to a core.")] = None,
+    memory_limit: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="The engine's memory, such as 2GB; past it, it spills to disk.")
+    ] = None,
 ) -> None:
     """Run scripts in turn, stopping at the first that fails. A script's outputs appear together or not at all."""
     mounts = pairs("--mount", mount)
@@ -33,6 +37,8 @@ def command(
                 mounts=mounts,
                 config=config,
                 engine=engine,
+                threads=threads,
+                memory_limit=memory_limit,
                 progress=progress,
             )
         show_diagnostics(result.warnings)
@@ -54,11 +60,12 @@ def _summarise(script: Path, result: job.Result) -> None:
         (f"{output.rows:,}", _size(output.bytes), f"{output.seconds:.2f} s", _nearby(output.location))
         for output in result.outputs
     ]
-    if rows:
-        show_table([("rows", "size", "time", "output"), *rows[:_MOST_LISTED]], numeric=(0, 1, 2))
+    tables = [(f"{each.rows:,}", "", f"{each.seconds:.2f} s", f"table {each.table}") for each in result.tables]
+    if rows or tables:
+        show_table([("rows", "size", "time", "output"), *tables, *rows[:_MOST_LISTED]], numeric=(0, 1, 2))
     if rest := result.outputs[_MOST_LISTED:]:
         show_text(f"and {counted(len(rest), 'more file')} with {counted(sum(each.rows for each in rest), 'row')}")
-    show_text(f"{script}: {counted(len(rows), 'output')} in {result.seconds:.2f} s", "green")
+    show_text(f"{script}: done in {result.seconds:.2f} s", "green")
 
 
 def _size(count: int) -> str:

@@ -1,4 +1,4 @@
-"""Find the files of each EXTRACT, less those that no output depends on, and read them with its extractor."""
+"""Find the files of each EXTRACT and table, less those that no output depends on, and read with an extractor."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 from usqlpy.diagnostics import Code, Diagnostic, located
 from usqlpy.engines.work import Work
 from usqlpy.formats import Extractor, Input, Row
-from usqlpy.plan.pushdown import demands
-from usqlpy.plan.relations import Extract, Origin, Relation, inputs_first
+from usqlpy.plan.pushdown import Demand
+from usqlpy.plan.relations import Extract, Origin, Relation, TableFile, TableScan, inputs_first
 from usqlpy.plan.types import Column
 from usqlpy.runtime.file_filter import FileFilter
 from usqlpy.storage import InputFile, parse_pattern
@@ -15,8 +15,18 @@ from usqlpy.storage import InputFile, parse_pattern
 _ATTRIBUTES = {Origin.URI: "uri", Origin.LENGTH: "size", Origin.CREATED: "created", Origin.MODIFIED: "modified"}
 
 
-def find_inputs(roots: Sequence[Relation], work: Work) -> dict[Extract, list[InputFile]]:
-    demand = demands(roots)
+def table_files(table: TableScan, demand: Mapping[Relation, Demand]) -> list[TableFile]:
+    wanted = FileFilter(demand.get(table, [()]))
+    admitted = {
+        label: wanted.admits({index: (value, value) for index, value in zip(table.partition, label, strict=True)})
+        for label in {file.partition for file in table.files}
+    }
+    return [file for file in table.files if admitted[file.partition]]
+
+
+def find_inputs(
+    roots: Sequence[Relation], demand: Mapping[Relation, Demand], work: Work
+) -> dict[Extract, list[InputFile]]:
     extracts = [relation for relation in inputs_first(roots) if isinstance(relation, Extract)]
     return {extract: _files(extract, FileFilter(demand.get(extract, [()])), work) for extract in extracts}
 
@@ -41,7 +51,7 @@ def _files(extract: Extract, wanted: FileFilter, work: Work) -> list[InputFile]:
         files += found
     if not _ATTRIBUTES.keys() & set(extract.origins):
         return files
-    known = [index for index, origin in enumerate(extract.origins) if origin is not Origin.FIELD]
+    known = extract.file_columns
     return [file for file in files if wanted.admits({n: (file_value(extract, n, file),) * 2 for n in known})]
 
 
@@ -67,4 +77,4 @@ def read_rows(extract: Extract, file: InputFile, wanted: Collection[int], work: 
         yield from extract.extractor.extract(input, fields_of(extract))
     if count := input.skipped_rows:
         message = f"skipped {count:,} row{'s' * (count > 1)} of {file.name} with the wrong number of fields"
-        work.warnings.append(Diagnostic(Code.SKIPPED_ROWS, message, extract.span))
+        work.warnings.append(Diagnostic(Code.SKIPPED_ROWS, message, extract.span, help=input.skip_reason))

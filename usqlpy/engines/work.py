@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from usqlpy.diagnostics import Diagnostic
+from usqlpy.plan.relations import Import
 from usqlpy.storage import Staging, Store
 
 Progress = Callable[[str, Callable[[], float | None]], None]
@@ -21,10 +23,33 @@ class OutputFile:
     seconds: float
 
 
+@dataclass(frozen=True, slots=True)
+class TableWrite:
+    """Rows that a job put into a table, of the catalog or of a data source."""
+
+    table: str
+    rows: int
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Resources:
+    """How much of the machine an engine may use. `memory_limit` is in bytes, and None leaves the choice to it."""
+
+    threads: int | None = None
+    memory_limit: int | None = None
+
+
 @dataclass(frozen=True)
 class Work:
     store: Store
     staging: Staging
     progress: Progress
-    warnings: list[Diagnostic]
+    resources: Resources
+    scratch: Path
+    """A folder of the job's own, which is removed when it ends."""
+    warnings: list[Diagnostic] = field(default_factory=list)
     outputs: list[OutputFile] = field(default_factory=list)
+    tables: list[TableWrite] = field(default_factory=list)
+    imported: dict[Import, Path] = field(default_factory=dict)
+    """The Parquet file in which the rows of each import have been kept."""

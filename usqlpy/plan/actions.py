@@ -1,9 +1,12 @@
-"""What a script does with its rowsets."""
+"""What a script does with its rowsets, in the order in which it must be done."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
 
 from usqlpy.diagnostics import Span
-from usqlpy.plan.relations import PathText, Relation
+from usqlpy.plan.relations import Import, PathText, Relation
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,47 @@ class Output:
     span: Span
 
 
-@dataclass(frozen=True)
-class Plan:
-    outputs: tuple[Output, ...]
+class TableFiles(Protocol):
+    def new_file(self, label: tuple[Any, ...]) -> Path: ...
+
+    def add(self, path: Path, rows: int) -> None: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Insert:
+    """Write `source`, with its columns called `names`, as a Parquet file for each value of the columns `partition`."""
+
+    source: Relation
+    table: str
+    names: tuple[str, ...]
+    partition: tuple[int, ...]
+    files: TableFiles
+    span: Span
+
+
+@dataclass(frozen=True, eq=False)
+class Export:
+    """Give the rows of `source`, as Arrow batches, to `write`, which counts them. `target` is for the summary."""
+
+    source: Relation
+    write: Callable[[Iterable[Any]], int]
+    target: str | None
+    span: Span
+
+
+@dataclass(frozen=True, eq=False)
+class Capture:
+    """Read `source` now and keep its rows, since a later action changes what it reads."""
+
+    source: Import
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    """Call `perform`, which needs no rows."""
+
+    perform: Callable[[], None]
+    span: Span
+
+
+Action = Output | Insert | Export | Capture | Effect

@@ -48,4 +48,5 @@ def _needs(relation: Relation, live: set[int]) -> Iterable[Iterable[int]]:
 
 
 def _reads(measure: Measure) -> tuple[int, ...]:
-    return measure.arguments if measure.condition is None else (*measure.arguments, measure.condition)
+    condition = () if measure.condition is None else (measure.condition,)
+    return (*measure.arguments, *condition, *(key.column for key in measure.order))

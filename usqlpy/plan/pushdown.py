@@ -1,4 +1,4 @@
-"""Find what a row of each EXTRACT must satisfy to affect any output, so that whole files can be left unread.
+"""Find what a row of each file set or table must satisfy to affect any output, so that whole files can be left unread.
 
 The plan is not changed: its filters still run, so a condition may be dropped wherever it is hard to carry down.
 """
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
 from usqlpy.plan import relations
-from usqlpy.plan.relations import Extract, JoinKind, Origin, Relation, inputs_first
+from usqlpy.plan.relations import JoinKind, Leaf, Relation, inputs_first
 from usqlpy.plan.scalars import ColumnRef, Scalar, columns_of, conjuncts, is_volatile, rewrite, walk
 
 Demand = list[tuple[Scalar, ...]]
@@ -21,10 +21,10 @@ _MOST_CONDITIONS = 32
 _LARGEST_CONDITION = 2000
 
 
-def demands(roots: Sequence[Relation]) -> dict[Extract, Demand]:
-    """For each EXTRACT that has columns from its paths or files, the demand on those columns."""
+def demands(roots: Sequence[Relation]) -> dict[Relation, Demand]:
+    """For each leaf that has `file_columns`, the demand on those columns."""
     order = list(inputs_first(roots))
-    sets = [each for each in order if isinstance(each, Extract) and set(each.origins) != {Origin.FIELD}]
+    sets = [each for each in order if isinstance(each, Leaf) and each.file_columns]
     if not sets:
         return {}
     demand: dict[Relation, Demand] = defaultdict(list, {root: list(_EVERYTHING) for root in roots})
@@ -37,8 +37,8 @@ def demands(roots: Sequence[Relation]) -> dict[Extract, Demand]:
     return {each: _carry(demand[each], _about_files(each)) for each in sets}
 
 
-def _about_files(extract: Extract) -> Callable[[int], Scalar | None]:
-    return lambda index: None if extract.origins[index] is Origin.FIELD else _column(extract, index)
+def _about_files(leaf: Leaf) -> Callable[[int], Scalar | None]:
+    return lambda index: _column(leaf, index) if index in leaf.file_columns else None
 
 
 def _pass_down(relation: Relation, demand: Demand) -> Iterable[Demand]:

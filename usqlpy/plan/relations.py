@@ -6,9 +6,10 @@ only to itself, and one that has several readers is computed once.
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from pathlib import Path
 
 from usqlpy.diagnostics import Span
 from usqlpy.plan.scalars import Scalar
@@ -38,6 +39,11 @@ class Leaf(Relation):
 
     def _derive_schema(self) -> Schema:
         return self.columns
+
+    @property
+    def file_columns(self) -> Sequence[int]:
+        """The columns whose value is known for a whole file without opening it."""
+        return ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,6 +87,40 @@ class Extract(Leaf):
     origins: tuple[Origin, ...]
     paths: tuple[PathText, ...]
     extractor: object
+    span: Span
+
+    @property
+    def file_columns(self) -> Sequence[int]:
+        return [index for index, origin in enumerate(self.origins) if origin is not Origin.FIELD]
+
+
+@dataclass(frozen=True, slots=True)
+class TableFile:
+    """A Parquet file of a table. `names` has its name for each column, or None for one that it predates."""
+
+    path: Path
+    names: tuple[str | None, ...]
+    partition: tuple[object, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TableScan(Leaf):
+    """The rows of a table's files. Each file has one value of each of the columns `partition`."""
+
+    files: tuple[TableFile, ...]
+    partition: tuple[int, ...]
+
+    @property
+    def file_columns(self) -> Sequence[int]:
+        return self.partition
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Import(Leaf):
+    """Rows from outside the engine. `read` takes the positions of some columns, and gives Arrow batches of those."""
+
+    read: Callable[[Sequence[int]], Iterable[object]]
+    name: str
     span: Span
 
 
@@ -128,7 +168,7 @@ class Measure:
     """An aggregate, ranking or analytic `function`, under its U-SQL name, of the columns `arguments`.
 
     `constants` are the further arguments of NTILE, LAG, LEAD and the percentiles. Only rows in which the column
-    `condition` is true are counted.
+    `condition` is true are counted. ARRAY_AGG takes them in `order`.
     """
 
     function: str
@@ -138,6 +178,7 @@ class Measure:
     distinct: bool = False
     constants: tuple[int | float, ...] = ()
     condition: int | None = None
+    order: tuple[SortKey, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

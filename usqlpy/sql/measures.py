@@ -19,6 +19,9 @@ def aggregate(measure: Measure, schema: Schema, speller: Speller) -> exp.Expr:
     def finish(function: exp.Expr) -> exp.Expr:
         if measure.distinct:
             function.set("expressions", [exp.Distinct(expressions=function.expressions)])
+        if order := order_by(measure.order, schema, speller):
+            order.set("this", function.expressions[0])
+            function.set("expressions", [order])
         if measure.condition is None:
             return function
         return exp.Filter(this=function, expression=exp.Where(this=speller.spell(column(measure.condition))))

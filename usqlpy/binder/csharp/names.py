@@ -82,7 +82,7 @@ def _(node: ast.Name, scope: Scope) -> Scalar:
 
 @expression_rule.register
 def _(node: ast.Variable, scope: Scope) -> Scalar:
-    return scalar_variable(node, scope.script)
+    return scalar_variable(node, scope)
 
 
 @expression_rule.register
@@ -123,6 +123,8 @@ def _access(node: ast.MemberAccess, scope: Scope) -> Scalar | Type | Namespace:
     type = target if isinstance(target, Type) else target.type
     if isinstance(target, Scalar) and name.text in type.field_names:
         index = type.field_names.index(name.text)
+        if isinstance(target, Constant) and target.value is not None:
+            return Constant(type.arguments[index], target.value[index])
         return Field(type.arguments[index], target, index)
     if (
         is_static

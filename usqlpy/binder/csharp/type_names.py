@@ -139,7 +139,7 @@ def unknown_name(name: ast.Identifier, within: Namespace | None, script: Script,
             return unsupported(f"`{full_name}`", name.span)
     if script.job.lacks_assembly:
         return AlreadyReported()
-    if script.job.has_code_behind:
+    if script.job.surroundings.has_code_behind:
         return unsupported(f"C# code-behind, which `{name.text}` may come from", name.span)
     near = [
         type_name

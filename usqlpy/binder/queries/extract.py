@@ -1,5 +1,6 @@
 """EXTRACT."""
 
+from usqlpy.binder.catalog.definitions import table_type
 from usqlpy.binder.csharp.type_names import resolve_column_type
 from usqlpy.binder.dispatch import query_rule
 from usqlpy.binder.files import FILE_PROPERTIES, bind_path, is_file_function
@@ -30,7 +31,6 @@ def _(node: ast.Extract, script: Script) -> Relation:
                 paths.append(bind_path(path, scope, for_output=False))
         with job.recovering():
             extractor = bind_operator(node.operator.instance, "IExtractor", scope)
-    assert isinstance(extractor, Extractor)
     require_unique(name for name, _, _ in declared)
 
     virtual = set(paths[0][1].columns)
@@ -43,8 +43,10 @@ def _(node: ast.Extract, script: Script) -> Relation:
     fields = [column for column, origin in zip(columns, origins, strict=True) if origin is Origin.FIELD]
     if not fields:
         raise fault(Code.COLUMN_MISMATCH, "at least one column must come from inside the files", node.span)
-    with located(node.operator.instance.span):
-        extractor.check(fields)
+    if isinstance(extractor, Extractor):
+        extractor = extractor.with_switches(job.switches)
+        with located(node.operator.instance.span):
+            extractor.check(fields)
     relation = Extract(columns, origins, tuple(text for text, _ in paths), extractor, node.operator.instance.span)
     job.column_spans[relation] = [name.span for name, _, _ in declared]
     return relation
@@ -54,7 +56,8 @@ def _columns(
     node: ast.ColumnDefinition | ast.ComputedColumn | ast.TypeColumns, script: Script
 ) -> list[tuple[ast.Identifier, Column, Origin]]:
     if isinstance(node, ast.TypeColumns):
-        raise unsupported("table types", node.span)
+        schema = table_type(node.type, script)
+        return [(ast.Identifier(column.name, span=node.span), column, Origin.FIELD) for column in schema]
     if isinstance(node, ast.ColumnDefinition):
         if node.type is None:
             raise fault(

@@ -1,6 +1,7 @@
 """ORDER BY, with OFFSET and FETCH."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from usqlpy.binder.csharp.lambdas import bind_as
 from usqlpy.binder.dispatch import bind_expression
@@ -14,6 +15,15 @@ from usqlpy.plan.types import LONG
 from usqlpy.syntax import ast
 
 
+@dataclass(frozen=True)
+class Keyed:
+    """A rowset, which is the first `width` columns of `relation`, and the keys by which it is to be sorted."""
+
+    relation: Relation
+    width: int
+    keys: tuple[SortKey, ...]
+
+
 def bind_keys(keys: Sequence[ast.SortKey], scope: Scope) -> list[Scalar]:
     values = [bind_expression(key.value, scope) for key in keys]
     for key, value in zip(keys, values, strict=True):
@@ -21,19 +31,26 @@ def bind_keys(keys: Sequence[ast.SortKey], scope: Scope) -> list[Scalar]:
     return values
 
 
+def with_keys(source: Relation, keys: Sequence[ast.SortKey], script: Script) -> Keyed:
+    extended, positions = extend(source, bind_keys(keys, Scope(script, row_of(source, None, script))))
+    return Keyed(extended, len(source.schema), tuple(map(SortKey, positions, (key.descending for key in keys))))
+
+
 def order_rowset(source: Relation, ordering: ast.Ordering, script: Script) -> Relation:
-    return sort(source, bind_keys(ordering.keys, Scope(script, row_of(source, None, script))), ordering, script)
+    return sort(with_keys(source, ordering.keys, script), ordering, script)
 
 
-def sort(source: Relation, keys: Sequence[Scalar], ordering: ast.Ordering, script: Script) -> Relation:
-    """`source`, with just its own columns, in the order of `keys`."""
-    if not keys:
+def bind_range(ordering: ast.Ordering, script: Script) -> tuple[int, int | None]:
+    """How many rows to pass over, and how many to take."""
+    if not ordering.keys:
         raise fault(Code.MISPLACED, "OFFSET and FETCH need an ORDER BY before them", ordering.span)
     offset = bind_count(ordering.offset, script, "OFFSET", 0) if ordering.offset else 0
-    limit = bind_count(ordering.fetch, script, "FETCH", 1) if ordering.fetch else None
-    extended, positions = extend(source, keys)
-    sort_keys = [SortKey(position, key.descending) for position, key in zip(positions, ordering.keys, strict=True)]
-    return project(Sort(extended, tuple(sort_keys), offset, limit), names_of(source), references(source))
+    return offset, bind_count(ordering.fetch, script, "FETCH", 1) if ordering.fetch else None
+
+
+def sort(keyed: Keyed, ordering: ast.Ordering, script: Script) -> Relation:
+    ordered = Sort(keyed.relation, keyed.keys, *bind_range(ordering, script))
+    return project(ordered, names_of(ordered)[: keyed.width], references(ordered)[: keyed.width])
 
 
 def bind_count(node: ast.Expression, script: Script, what: str, least: int) -> int:

@@ -1,5 +1,6 @@
 """SELECT, with WHERE, GROUP BY, HAVING, DISTINCT and the ORDER BY that follows it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,11 +10,11 @@ from usqlpy.binder.dispatch import bind_expression, bind_query, query_rule
 from usqlpy.binder.queries import building
 from usqlpy.binder.queries.functions import bind_function
 from usqlpy.binder.queries.measures import Measures, regroup
-from usqlpy.binder.queries.ordering import bind_keys, order_rowset, sort
-from usqlpy.binder.queries.sources import bind_source
+from usqlpy.binder.queries.ordering import Keyed, bind_keys, order_rowset, sort
+from usqlpy.binder.queries.sources import Source, bind_source, nested_rule
 from usqlpy.binder.scopes import Row, Scope, Script, Visible
-from usqlpy.diagnostics import Code, closest, fault
-from usqlpy.plan.relations import Filter, Project, Relation
+from usqlpy.diagnostics import Code, Span, closest, fault
+from usqlpy.plan.relations import Filter, Project, Relation, SortKey
 from usqlpy.plan.scalars import TRUE, Scalar
 from usqlpy.syntax import ast
 
@@ -26,7 +27,7 @@ class _Item:
 
 @query_rule.register
 def _(node: ast.Select, script: Script) -> Relation:
-    return _select(node, None, script)
+    return bind_select(node, bind_source(node.source, script), (), script).relation
 
 
 @query_rule.register
@@ -35,13 +36,20 @@ def _(node: ast.Ordered, script: Script) -> Relation:
     if not (ordering.offset or ordering.fetch):
         cure = "add `FETCH n ROWS`; to sort a file, move the ORDER BY to its OUTPUT"
         raise fault(Code.MISPLACED, "a rowset has no order, so ORDER BY here needs FETCH", ordering.span, help=cure)
-    if isinstance(node.source, ast.Select):
-        return _select(node.source, ordering, script)
-    return order_rowset(bind_query(node.source, script), ordering, script)
+    if not isinstance(node.source, ast.Select):
+        return order_rowset(bind_query(node.source, script), ordering, script)
+    return sort(
+        bind_select(node.source, bind_source(node.source.source, script), ordering.keys, script), ordering, script
+    )
 
 
-def _select(node: ast.Select, ordering: ast.Ordering | None, script: Script) -> Relation:
-    job, source, measures = script.job, bind_source(node.source, script), Measures()
+def bind_select(node: ast.Select, source: Source, order: Sequence[ast.SortKey], script: Script) -> Keyed:
+    """`node` over `source`, with the keys of an ORDER BY, which can see both its aliases and its input."""
+    job, measures = script.job, Measures()
+    nested: dict[Span, Scalar] = {}
+    for item in node.items:
+        if isinstance(item, ast.SelectItem) and isinstance(item.value, ast.Subquery):
+            source, nested[item.value.span] = nested_rule(item.value.query, source, script)
     row = source.row
     per_row = Scope(script, row, explain_unknown=partial(_explain_alias, node))
     per_result = replace(per_row, measure=partial(bind_function, measures))
@@ -50,7 +58,7 @@ def _select(node: ast.Select, ordering: ast.Ordering | None, script: Script) -> 
     with job.all_or_nothing():
         for each in node.items:
             with job.recovering():
-                items += _items(each, per_result)
+                items += _items(each, per_result, nested)
         with job.recovering():
             where = bind_condition(node.where, per_row) if node.where else TRUE
         for key in node.group_by:
@@ -63,7 +71,7 @@ def _select(node: ast.Select, ordering: ast.Ordering | None, script: Script) -> 
     having = (
         bind_condition(node.having, replace(per_result, row=replace(row, outer=Row(aliases)))) if node.having else TRUE
     )
-    sort_keys = bind_keys(ordering.keys, replace(per_result, row=Row(aliases, row, row.uses))) if ordering else []
+    sort_keys = bind_keys(order, replace(per_result, row=Row(aliases, row, row.uses)))
 
     relation = source.relation if where == TRUE else Filter(source.relation, where)
     values = [*(item.value for item in items), *sort_keys]
@@ -77,37 +85,25 @@ def _select(node: ast.Select, ordering: ast.Ordering | None, script: Script) -> 
     elif windows:
         relation, values = measures.window(relation, values)
 
-    relation = _finish(node, items, relation, values, ordering, script)
-    job.column_spans[relation] = [item.name.span for item in items]
-    return relation
-
-
-def _finish(
-    node: ast.Select,
-    items: list[_Item],
-    source: Relation,
-    values: list[Scalar],
-    ordering: ast.Ordering | None,
-    script: Script,
-) -> Relation:
-    """The columns of `values` that are `items`, sorted by the rest."""
-    names, count = [item.name.text for item in items], len(items)
+    count = len(items)
+    columns = values[:count] + [key for key in dict.fromkeys(values[count:]) if key not in values[:count]]
+    names = [item.name.text for item in items]
     if node.distinct:
-        for item in items:
-            building.require_comparable(item.value.type, item.name.span, "DISTINCT", f"`{item.name.text}`")
-    if ordering is None or node.distinct:
-        result: Relation = Project(source, tuple(names), tuple(values[:count]))
-        result = building.distinct(result) if node.distinct else result
-        if ordering is None:
-            return result
-        error = fault(Code.NOT_GROUPED, "after SELECT DISTINCT, ORDER BY can use only what is selected", ordering.span)
-        return sort(result, [regroup(key, values[:count], lambda _: error) for key in values[count:]], ordering, script)
-    extended, positions = building.extend(source, values)
-    columns = [building.references(extended)[position] for position in positions]
-    return Project(sort(extended, columns[count:], ordering, script), tuple(names), tuple(columns[:count]))
+        for selected in items:
+            building.require_comparable(selected.value.type, selected.name.span, "DISTINCT", f"`{selected.name.text}`")
+        error = fault(Code.NOT_GROUPED, "after SELECT DISTINCT, ORDER BY can use only what is selected", node.span)
+        relation = building.distinct(Project(relation, tuple(names), tuple(values[:count])))
+        relation, positions = building.extend(
+            relation, [regroup(key, values[:count], lambda _: error) for key in values[count:]]
+        )
+    else:
+        relation = Project(relation, (*names, *[""] * (len(columns) - count)), tuple(columns))
+        positions = [columns.index(key) for key in values[count:]]
+    job.column_spans[relation] = [item.name.span for item in items]
+    return Keyed(relation, count, tuple(SortKey(n, key.descending) for n, key in zip(positions, order, strict=True)))
 
 
-def _items(node: ast.SelectItem | ast.Star, scope: Scope) -> list[_Item]:
+def _items(node: ast.SelectItem | ast.Star, scope: Scope, nested: Mapping[Span, Scalar]) -> list[_Item]:
     assert scope.row
     if isinstance(node, ast.Star):
         qualifier = node.qualifier.text if node.qualifier else None
@@ -119,7 +115,7 @@ def _items(node: ast.SelectItem | ast.Star, scope: Scope) -> list[_Item]:
         items = [_Item(ast.Identifier(each.name, span=node.span), each.value) for each in columns]
         scope.row.uses.update({item.value: item.name for item in items})
         return items
-    value = bind_expression(node.value, scope)
+    value = nested.get(node.value.span) or bind_expression(node.value, scope)
     name = node.alias or implied_name(node.value)
     if name is None:
         raise fault(Code.MISSING_ALIAS, "this column needs a name", node.span, help="add `AS name` after it")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import singledispatch
 
 from usqlpy.binder.csharp.conversions import convert
-from usqlpy.binder.dispatch import bind_expression, bind_query, query_rule
+from usqlpy.binder.dispatch import bind_expression, bind_query, expression_rule, query_rule
 from usqlpy.binder.queries.building import (
     extend,
     project,
@@ -17,8 +17,7 @@ from usqlpy.binder.queries.building import (
     widest_type,
 )
 from usqlpy.binder.scopes import Row, Scope, Script, Visible
-from usqlpy.binder.variables import rowset_variable
-from usqlpy.diagnostics import Code, Span, fault, unsupported
+from usqlpy.diagnostics import Code, Span, fault
 from usqlpy.plan.relations import Join, JoinKind, Relation, Values
 from usqlpy.plan.scalars import ColumnRef, Scalar
 from usqlpy.plan.types import Column
@@ -48,20 +47,17 @@ def bind_source(node: ast.Query, script: Script) -> Source:
     raise fault(Code.MISSING_ALIAS, "a query in FROM needs an alias", node.span, help="add `AS t` after it")
 
 
-@query_rule.register
-def _(node: ast.NamedRowset, script: Script) -> Relation:
-    if isinstance(node.name, ast.Variable):
-        return rowset_variable(node.name, script)
-    if f"@{node.span.text}" in script.variables:
-        raise fault(
-            Code.UNKNOWN_NAME, f"there is no table `{node.span.text}`", node.span, help=f"write `@{node.span.text}`"
-        )
-    raise unsupported(f"tables and views such as `{node.span.text}`", node.span)
+@singledispatch
+def nested_rule(node: ast.Query, outer: Source, script: Script) -> tuple[Source, Scalar]:
+    """A query in the list of a SELECT from `outer`: that source with a hidden column for it, and its value."""
+    cure = "join the two rowsets; only a query that ends in FOR JSON PATH can stand here"
+    raise fault(Code.MISPLACED, "U-SQL has no subqueries in expressions", node.span, help=cure)
 
 
-@query_rule.register
-def _(node: ast.FunctionCall, script: Script) -> Relation:
-    raise unsupported("table-valued functions", node.span)
+@expression_rule.register
+def _(node: ast.Subquery, scope: Scope) -> Scalar:
+    cure = "join the two rowsets; a FOR JSON query can be a whole item of a SELECT"
+    raise fault(Code.MISPLACED, "U-SQL has no subqueries in expressions", node.span, help=cure)
 
 
 @bind_source.register

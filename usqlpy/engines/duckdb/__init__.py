@@ -1,1 +1,1 @@
-"""Run a plan on DuckDB. `steps` is the way in."""
+"""Run a plan on DuckDB. `actions` is the way in."""

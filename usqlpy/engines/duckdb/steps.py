@@ -1,65 +1,46 @@
-"""Run a plan as a series of queries.
+"""Compute rowsets as a series of queries.
 
 A relation is stored in a temporary table if it has several readers, so that it is computed once, or if it lies deep
 in the plan, since DuckDB's planning time grows faster than a query does. Everything else streams.
 """
 
-import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import duckdb
 from sqlglot import exp
 
 from usqlpy.diagnostics import located
-from usqlpy.engines.duckdb.faults import explained
 from usqlpy.engines.duckdb.rows import query_of_constants, query_of_rows, rows_of_query
 from usqlpy.engines.duckdb.scans import Scan
 from usqlpy.engines.duckdb.session import Session
-from usqlpy.engines.duckdb.writes import partitions, write_file
-from usqlpy.engines.inputs import find_inputs
+from usqlpy.engines.duckdb.tables import read_parquet, scan_table, spool
+from usqlpy.engines.inputs import find_inputs, table_files
 from usqlpy.engines.transforms import transformed
-from usqlpy.engines.work import OutputFile, Work
+from usqlpy.engines.work import Work
 from usqlpy.formats import NativeMismatch
-from usqlpy.plan.actions import Output, Plan
 from usqlpy.plan.liveness import live_columns
-from usqlpy.plan.relations import Extract, Relation, Transform, Values, inputs_first
+from usqlpy.plan.pushdown import demands
+from usqlpy.plan.relations import Extract, Import, Relation, TableScan, Transform, Values, inputs_first
 from usqlpy.runtime.evaluate import evaluate
 from usqlpy.sql.queries import QueryWriter, select
 from usqlpy.sql.representation import column
-from usqlpy.storage import StagedFile, parse_pattern
 
 _DEEPEST_QUERY = 24
 
 _Result = TypeVar("_Result")
 
 
-def execute(plan: Plan, work: Work) -> None:
-    if not plan.outputs:
-        return
-    with explained(), TemporaryDirectory(prefix="usqlpy-") as scratch, closing(Session(Path(scratch))) as session:
-        steps = _Steps(session, work, [output.source for output in plan.outputs])
-        # Begun first, so that a path that cannot be written fails before any work is done.
-        files = [None if output.partition else _stage(output, work) for output in plan.outputs]
-        for output, file in zip(plan.outputs, files, strict=True):
-            steps.write(output, file)
-
-
-def _stage(output: Output, work: Work, values: Mapping[str, Any] = {}) -> StagedFile:
-    with located(output.path.span):
-        return work.staging.stage(parse_pattern(output.path.text, for_output=True), values)
-
-
-class _Steps:
-    def __init__(self, session: Session, work: Work, roots: Sequence[Relation]) -> None:
+class Steps:
+    def __init__(self, session: Session, work: Work, roots: Sequence[Relation], is_last: bool) -> None:
+        """Unless these are the job's last roots, later ones may want any column of what is imported now."""
         self._session = session
         self._work = work
+        self._is_last = is_last
         self._live = live_columns(roots)
-        inputs = find_inputs(roots, work).items()
+        self._demands = demands(roots)
+        inputs = find_inputs(roots, self._demands, work).items()
         self._scans = {each: Scan(session, work, each, files, self._live[each]) for each, files in inputs}
         self._readers = Counter([*roots, *(source for each in inputs_first(roots) for source in each.inputs)])
         self._depths: dict[Relation, int] = {}
@@ -68,41 +49,38 @@ class _Steps:
         self._writer = QueryWriter(session.speller, self._live, self._provided)
         self._read_now: list[Relation] = []
 
-    def write(self, output: Output, file: StagedFile | None) -> None:
-        started, session = time.monotonic(), self._session
-        self._store_inputs(output.source, output.path.text)
-
-        def record(file: StagedFile, rows: int) -> None:
-            nonlocal started
-            seconds, started = time.monotonic() - started, time.monotonic()
-            self._work.outputs.append(OutputFile(file.name, file.location, rows, file.path.stat().st_size, seconds))
-
-        activity = f"writing {output.path.text}"
-        if file is not None:
-            record(file, self._run(output.source, activity, lambda query: write_file(session, output, query, file)))
-            return
-        for values, query in self._run(output.source, activity, lambda query: partitions(session, output, query)):
-            part = _stage(output, self._work, values)
-            record(part, write_file(session, output, query, part))
-
-    def _store_inputs(self, root: Relation, purpose: str) -> None:
+    def compute(self, root: Relation, purpose: str, use: Callable[[exp.Query], _Result]) -> _Result:
+        """What `use` makes of a query for `root`. It is called again if a native read has to be given up."""
         for relation in inputs_first([root], known=self._depths):
             depth = 1 + max((self._depths[source] for source in relation.inputs), default=0)
-            if isinstance(relation, Transform):
+            if isinstance(relation, Import):
+                self.capture(relation)
+            elif isinstance(relation, Transform):
                 self._transformed[relation], depth = self._transform(relation, f"computing {purpose}"), 1
-            if self._readers[relation] > 1 or (depth > _DEEPEST_QUERY and relation is not root):
-                self._tables[relation] = self._run(relation, f"computing {purpose}", self._session.store)
-                depth = 1
+            is_shared = self._readers[relation] > 1 and not isinstance(relation, Import | TableScan | Transform)
+            if is_shared or (depth > _DEEPEST_QUERY and relation is not root):
+                self._tables[relation], depth = self._run(relation, f"computing {purpose}", self._session.store), 1
             self._depths[relation] = depth
+        return self._run(root, f"writing {purpose}", use)
+
+    def capture(self, source: Import) -> None:
+        if source in self._work.imported or (self._is_last and source not in self._readers):
+            return
+        # Rows cannot be counted without a column.
+        positions = (sorted(self._live[source]) or [0]) if self._is_last else range(len(source.schema))
+        path = self._work.scratch / f"imported{len(self._work.imported)}"
+        self._work.progress(f"reading {source.name}", lambda: None)
+        with located(source.span):
+            spool(source.read(positions), source.schema, positions, path)
+        self._work.imported[source] = path
 
     def _transform(self, transform: Transform, activity: str) -> exp.Query:
         types = [each.type for each in transform.source.schema]
         live = {index: transform.schema[index].type for index in sorted(self._live[transform])}
 
         def run(query: exp.Query) -> exp.Query:
-            in_order = select({index: self._session.speller.spell(column(index)) for index in range(len(types))}, query)
-            rows = transformed(transform, rows_of_query(self._session, in_order, types))
-            return query_of_rows(self._session, rows, live)
+            rows = rows_of_query(self._session, self._columns(range(len(types)), query), types)
+            return query_of_rows(self._session, transformed(transform, rows), live)
 
         return self._run(transform.source, activity, run)
 
@@ -114,12 +92,8 @@ class _Steps:
                 self._work.progress(activity, self._session.progress)
                 result = use(query)
             except (duckdb.Error, NativeMismatch):
-                scans = [
-                    self._scans[each]
-                    for each in self._read_now
-                    if isinstance(each, Extract) and each not in self._tables
-                ]
-                if not sum(scan.retreat() for scan in scans):
+                unstored = [each for each in self._read_now if each not in self._tables]
+                if not sum(self._scans[each].retreat() for each in unstored if isinstance(each, Extract)):
                     raise
             else:
                 self._release([each for each in self._read_now if each in self._tables])
@@ -131,17 +105,25 @@ class _Steps:
             if not self._readers[relation]:
                 self._session.drop(self._tables[relation])
 
+    def _columns(self, indexes: Sequence[int], source: exp.Expr) -> exp.Query:
+        return select({index: self._session.speller.spell(column(index)) for index in indexes}, source)
+
     def _provided(self, relation: Relation) -> exp.Query | None:
-        live = self._live[relation]
+        live = sorted(self._live[relation])
         self._read_now.append(relation)
         if relation in self._tables:
-            columns = {index: self._session.speller.spell(column(index)) for index in live}
-            return select(columns, exp.to_identifier(self._tables[relation]))
-        if relation in self._transformed:
-            return self._transformed[relation]
-        if isinstance(relation, Extract):
-            return self._scans[relation].query()
-        if isinstance(relation, Values):
-            rows = [[evaluate(value) if n in live else None for n, value in enumerate(row)] for row in relation.rows]
-            return query_of_constants(self._session, rows, {n: relation.schema[n].type for n in sorted(live)})
+            return self._columns(live, exp.to_identifier(self._tables[relation]))
+        match relation:
+            case Transform():
+                return self._transformed[relation].copy()
+            case Extract():
+                return self._scans[relation].query()
+            case Import():
+                return self._columns(live, read_parquet([self._work.imported[relation]]))
+            case TableScan():
+                return scan_table(self._session, relation, table_files(relation, self._demands), live)
+            case Values():
+                rows = [{n: evaluate(row[n]) for n in live} for row in relation.rows]
+                listed = [[row.get(n) for n in range(len(relation.schema))] for row in rows]
+                return query_of_constants(self._session, listed, {n: relation.schema[n].type for n in live})
         return None

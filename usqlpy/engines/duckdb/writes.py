@@ -1,22 +1,20 @@
 """Write an output's files: natively where its format allows, and otherwise through its outputter."""
 
 import gzip
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from operator import itemgetter
-from typing import IO, Any, cast
+from typing import IO, cast
 
 from sqlglot import exp
 
 from usqlpy.diagnostics import located
-from usqlpy.dotnet.objects import writer
 from usqlpy.engines.duckdb.rows import Row, rows_of_query
 from usqlpy.engines.duckdb.session import Session
 from usqlpy.formats import Outputter
 from usqlpy.plan.actions import Output
 from usqlpy.plan.relations import SortKey
-from usqlpy.plan.types import DATETIME, LONG, Column, Type
-from usqlpy.runtime.values import from_units
+from usqlpy.plan.types import LONG, Column, Schema
 from usqlpy.sql.measures import order_by
 from usqlpy.sql.queries import select
 from usqlpy.sql.representation import column, comparison_keys
@@ -62,35 +60,30 @@ def _write_generally(
     return count
 
 
-def partitions(session: Session, output: Output, query: exp.Query) -> list[tuple[Mapping[str, Any], exp.Query]]:
-    """For each file of a partitioned output, the values in its path and a query for its rows."""
-    schema, spell = output.source.schema, session.speller.spell
+def partitions(session: Session, query: exp.Query, schema: Schema, by: Sequence[int]) -> list[tuple[Row, exp.Query]]:
+    """For each value of the columns `by`, that value and a query for its rows, in their order."""
+    spell = session.speller.spell
 
     def every_column() -> dict[int, exp.Expr]:
         return {index: spell(column(index)) for index in range(len(schema))}
 
     # Sorted, so that a partition is a range of rows, which is read without a scan of the others.
     numbered = select({**every_column(), len(schema): exp.Window(this=call("row_number"))}, query)
-    keys = [SortKey(index) for index in (*output.partition, len(schema))]
     ordered = select(every_column(), numbered)
+    keys = [SortKey(index) for index in (*by, len(schema))]
     ordered.set("order", order_by(keys, (*schema, Column("", LONG)), session.speller))
     table = session.store(ordered)
 
     position = COLUMN(detail=("t", "rowid"))
     summary = [call(name, spell(position)) for name in ("min", "max")]
-    summary += [call("any_value", spell(column(index))) for index in output.partition]
-    groups = [spell(key) for index in output.partition for key in comparison_keys(column(index), schema[index].type)]
+    summary += [call("any_value", spell(column(index))) for index in by]
+    groups = [spell(key) for index in by for key in comparison_keys(column(index), schema[index].type)]
     ranges = select(dict(enumerate(summary)), exp.to_identifier(table)).group_by(*groups, copy=False)
-    named = [schema[index] for index in output.partition]
-    found = rows_of_query(session, ranges, [LONG, LONG, *(each.type for each in named)])
+    found = rows_of_query(session, ranges, [LONG, LONG, *(schema[index].type for index in by)])
     return [
         (
-            {each.name: _path_value(each.type, value) for each, value in zip(named, values, strict=True)},
+            values,
             select(every_column(), exp.to_identifier(table)).where(spell(position.between(first, last)), copy=False),
         )
         for first, last, *values in sorted(found, key=itemgetter(0))
     ]
-
-
-def _path_value(type: Type, value: Any) -> Any:
-    return value if value is None or type.plain == DATETIME else from_units(writer(type)(value, None, None))

@@ -26,4 +26,4 @@ total = Primitive("list_sum", partial=True)
 least = Primitive("list_min", partial=True)
 greatest = Primitive("list_max", partial=True)
 join_text = Primitive("array_to_string")
-"""Texts, of which none is NULL, with a constant separator between them."""
+"""The texts that are not NULL, with a constant separator between them."""

@@ -1,0 +1,172 @@
+"""CREATE, ALTER and DROP of databases, schemas, types and tables."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from usqlpy.binder.catalog.names import about, bind_label, find_object, find_table, full_name
+from usqlpy.binder.csharp.type_names import resolve_column_type
+from usqlpy.binder.dispatch import statement_rule
+from usqlpy.binder.queries.building import require_unique
+from usqlpy.binder.queries.ordering import bind_count
+from usqlpy.binder.scopes import DeclaredObject, Script
+from usqlpy.binder.variables import find_variable, require_new_name
+from usqlpy.catalog import (
+    Database,
+    DatabaseSchema,
+    Distribution,
+    Index,
+    Key,
+    Label,
+    Layout,
+    ObjectKind,
+    Table,
+    TableType,
+)
+from usqlpy.diagnostics import Code, fault
+from usqlpy.formats.assemblies import is_built_in_assembly
+from usqlpy.plan.types import Column, Schema
+from usqlpy.syntax import ast
+
+
+def bind_columns(nodes: Sequence[ast.ColumnDefinition], script: Script) -> Schema:
+    require_unique(node.name for node in nodes)
+    columns = []
+    for node in nodes:
+        if node.type is None:
+            raise fault(Code.SYNTAX, "this column needs a type", node.span, help=f"write `{node.span.text} string`")
+        columns.append(Column(node.name.text, resolve_column_type(node.type, script)))
+    return tuple(columns)
+
+
+def table_type(node: ast.TableType | ast.Variable | ast.ObjectName, script: Script) -> Schema:
+    if isinstance(node, ast.TableType):
+        return bind_columns(node.columns, script)
+    if isinstance(node, ast.ObjectName):
+        found = find_object(node, script, ObjectKind.TYPE)
+        assert isinstance(found, TableType)
+        return found.schema
+    declared = find_variable(node, script, DeclaredObject, "a table type")
+    if declared is None or not isinstance(declared.node, ast.CreateType):
+        raise fault(Code.UNKNOWN_VARIABLE, f"`{node.span.text}` is not a table type", node.span)
+    return table_type(declared.node.type, declared.home)
+
+
+def declare_object(node: ast.Statement, name: ast.ObjectName, script: Script) -> bool:
+    """Keep `node` for this script alone, if its name is a variable's."""
+    if not name.span.text.startswith("@"):
+        return False
+    require_new_name(name.name, script)
+    # Its body sees the other declared objects, itself included, and no other variable.
+    home = replace(script, variables={}, namespaces=[*script.namespaces], aliases={**script.aliases}, packages={})
+    script.variables[name.name.text] = DeclaredObject(name.name, node, home)
+    home.variables.update({key: each for key, each in script.variables.items() if isinstance(each, DeclaredObject)})
+    return True
+
+
+def bind_layout(index: ast.Index | None, partitioning: ast.Partitioning | None, script: Script) -> Layout:
+    def keys(nodes: Sequence[ast.SortKey]) -> tuple[Key, ...]:
+        return tuple(Key(key.value.identifier.text, key.descending) for key in nodes if isinstance(key.value, ast.Name))
+
+    layout = Layout(Index(index.name.text, keys(index.keys)) if index else None)
+    if partitioning and (spread := partitioning.distribution):
+        count = bind_count(spread.count, script, "INTO", 0) if spread.count else None
+        layout = replace(layout, distribution=Distribution(spread.scheme, keys(spread.keys), count))
+    return replace(layout, partitioned_by=tuple(name.text for name in partitioning.columns)) if partitioning else layout
+
+
+def _labels(nodes: Sequence[ast.PartitionLabel], table: Table, script: Script) -> list[Label]:
+    return [bind_label(node.values, table, node.span, script) for node in nodes]
+
+
+@statement_rule.register
+def _(node: ast.CreateDatabase, script: Script) -> None:
+    with about(node.name, script):
+        script.catalog.create(
+            Database(full_name(node.name, ObjectKind.DATABASE, script)), if_not_exists=node.if_not_exists
+        )
+
+
+@statement_rule.register
+def _(node: ast.CreateSchema, script: Script) -> None:
+    with about(node.name, script):
+        schema = DatabaseSchema(full_name(node.name, ObjectKind.SCHEMA, script))
+        script.catalog.create(schema, if_not_exists=node.if_not_exists)
+
+
+@statement_rule.register
+def _(node: ast.CreateType, script: Script) -> None:
+    schema = table_type(node.type, script)
+    if not declare_object(node, node.name, script):
+        with about(node.name, script):
+            created = TableType(full_name(node.name, ObjectKind.TYPE, script), schema)
+            script.catalog.create(created, if_not_exists=node.if_not_exists)
+
+
+@statement_rule.register
+def _(node: ast.Drop, script: Script) -> None:
+    if node.table:
+        script.catalog.drop_statistics(
+            find_table(node.table, script).name, node.name.name.text, if_exists=node.if_exists
+        )
+    elif node.kind == "INDEX":
+        raise fault(Code.CATALOG_RULE, "a clustered index cannot be dropped", node.span, help="drop its table")
+    elif not (node.kind == "ASSEMBLY" and is_built_in_assembly(node.name.name.text)):
+        kind = ObjectKind(node.kind.lower())
+        with about(node.name, script):
+            script.catalog.drop(kind, full_name(node.name, kind, script), if_exists=node.if_exists)
+
+
+@statement_rule.register
+def _(node: ast.CreateIndex, script: Script) -> None:
+    script.catalog.create_index(find_table(node.table, script).name, bind_layout(node.index, node.partitioning, script))
+
+
+@statement_rule.register
+def _(node: ast.RebuildTable, script: Script) -> None:
+    table = find_table(node.table, script)
+    script.catalog.require_partitions(table.name, _labels(node.partitions, table, script))
+
+
+@statement_rule.register
+def _(node: ast.AddColumns, script: Script) -> None:
+    script.catalog.add_columns(find_table(node.table, script).name, bind_columns(node.columns, script))
+
+
+@statement_rule.register
+def _(node: ast.DropColumns, script: Script) -> None:
+    script.catalog.drop_columns(find_table(node.table, script).name, [name.text for name in node.columns])
+
+
+@statement_rule.register
+def _(node: ast.AddPartitions, script: Script) -> None:
+    table = find_table(node.table, script)
+    script.catalog.add_partitions(table.name, _labels(node.partitions, table, script), if_not_exists=node.if_not_exists)
+
+
+@statement_rule.register
+def _(node: ast.DropPartitions, script: Script) -> None:
+    table = find_table(node.table, script)
+    script.catalog.drop_partitions(table.name, _labels(node.partitions, table, script), if_exists=node.if_exists)
+
+
+@statement_rule.register
+def _(node: ast.Truncate, script: Script) -> None:
+    table = find_table(node.table, script)
+    script.catalog.truncate(table.name, _labels(node.partitions, table, script))
+
+
+@statement_rule.register
+def _(node: ast.RenameTable, script: Script) -> None:
+    table = find_object(node.table, script, ObjectKind.TABLE)
+    script.catalog.rename_table(table.name, full_name(node.new_name, ObjectKind.TABLE, script))
+
+
+@statement_rule.register
+def _(node: ast.CreateStatistics, script: Script) -> None:
+    table, columns = find_table(node.table, script), [name.text for name in node.columns]
+    script.catalog.create_statistics(table.name, node.name.name.text, columns, if_not_exists=node.if_not_exists)
+
+
+@statement_rule.register
+def _(node: ast.UpdateStatistics, script: Script) -> None:
+    script.catalog.update_statistics(find_table(node.table, script).name, node.name.name.text, if_exists=node.if_exists)

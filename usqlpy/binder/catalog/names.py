@@ -1,0 +1,100 @@
+"""From the names in a script to the objects of the catalog."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from usqlpy.binder.csharp.conversions import convert
+from usqlpy.binder.dispatch import bind_expression, statement_rule
+from usqlpy.binder.scopes import AlreadyReported, Scope, Script
+from usqlpy.binder.variables import constant_value
+from usqlpy.catalog import DEFAULT_SCHEMA, CatalogObject, Label, Name, ObjectKind, Table
+from usqlpy.diagnostics import Code, MissingError, Span, fault, located, unsupported
+from usqlpy.plan.scalars import Constant, Scalar
+from usqlpy.plan.types import BOOL
+from usqlpy.syntax import ast
+
+
+def full_name(node: ast.ObjectName, kind: ObjectKind, script: Script) -> Name:
+    if node.account:
+        raise unsupported("the catalog of another account", node.span, help="leave the account out of the name")
+    given = [part.text for part in (node.database, node.schema, node.name) if part]
+    if node.database and not node.schema:
+        given.insert(1, DEFAULT_SCHEMA)
+    if len(given) > kind.parts:
+        raise fault(
+            Code.CATALOG_RULE, f"the name of a {kind} has at most {kind.parts} part{'s' * (kind.parts > 1)}", node.span
+        )
+    if len(given) == kind.parts:
+        return tuple(given)
+    if script.schema is None:
+        raise AlreadyReported
+    return (*script.schema[: kind.parts - len(given)], *given)
+
+
+@contextmanager
+def about(node: ast.ObjectName, script: Script) -> Iterator[None]:
+    """Place the catalog's errors at `node`, and keep quiet about what is missing because of an earlier error."""
+    try:
+        with located(node.span):
+            yield
+    except MissingError:
+        parts = {part.text for part in (node.database, node.schema, node.name) if part}
+        if parts & script.job.failed_objects:
+            raise AlreadyReported from None
+        raise
+
+
+def find_object(node: ast.ObjectName, script: Script, kind: ObjectKind, *other_kinds: ObjectKind) -> CatalogObject:
+    with about(node, script):
+        return script.catalog.get(full_name(node, kind, script), kind, *other_kinds)
+
+
+def find_table(node: ast.ObjectName, script: Script) -> Table:
+    with about(node, script):
+        return script.catalog.table(full_name(node, ObjectKind.TABLE, script))
+
+
+def bind_label(values: Sequence[ast.Expression], table: Table, span: Span, script: Script) -> Label:
+    columns = table.partition_columns
+    if len(values) != len(columns):
+        listed = ", ".join(f"`{column.name}`" for column in columns)
+        message = f"{table} is partitioned by {listed}" if columns else f"{table} has no partition columns"
+        raise fault(Code.CATALOG_RULE, message, span, label=f"{len(values)} given here")
+    return tuple(
+        constant_value(
+            convert(bind_expression(value, Scope(script)), column.type, value.span), value.span, "a partition"
+        )
+        for value, column in zip(values, columns, strict=True)
+    )
+
+
+def partition_exists(node: ast.Invocation, scope: Scope) -> Scalar:
+    first, *values = (argument.value for argument in node.arguments)
+    name = object_name(first)
+    if name is None:
+        raise fault(Code.BAD_ARGUMENT, "the first argument of PARTITION.EXISTS is the name of a table", first.span)
+    table = find_table(name, scope.script)
+    with located(node.span):
+        return Constant(
+            BOOL, scope.script.catalog.has_partition(table.name, bind_label(values, table, node.span, scope.script))
+        )
+
+
+def object_name(node: ast.Expression | ast.TypeName) -> ast.ObjectName | None:
+    """A dotted name that the parser could not know to be an object's."""
+    parts = list(node.parts) if isinstance(node, ast.NamedType) and not node.arguments else []
+    rest = node
+    while isinstance(rest, ast.MemberAccess):
+        parts.insert(0, rest.member)
+        rest = rest.target
+    if isinstance(rest, ast.Name):
+        parts.insert(0, rest.identifier)
+    elif rest is not node:
+        return None
+    return ast.ObjectName(*reversed(parts), span=node.span) if 0 < len(parts) <= 4 else None
+
+
+@statement_rule.register
+def _(node: ast.Use, script: Script) -> None:
+    name = find_object(node.name, script, ObjectKind[node.kind]).name
+    script.schema = (*name, DEFAULT_SCHEMA)[:2]

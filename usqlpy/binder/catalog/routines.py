@@ -1,0 +1,225 @@
+"""Views, functions, procedures and packages. They are stored as text, and bound afresh wherever they are used."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import lru_cache
+
+from usqlpy import catalog
+from usqlpy.binder.catalog.definitions import declare_object, table_type
+from usqlpy.binder.catalog.names import about, find_object, full_name, object_name
+from usqlpy.binder.csharp.conversions import convert
+from usqlpy.binder.csharp.type_names import resolve_type
+from usqlpy.binder.dispatch import bind_query, query_rule, rowsets_rule, statement_rule
+from usqlpy.binder.queries.building import names_of, project, references
+from usqlpy.binder.scopes import AlreadyReported, DeclaredObject, Rowset, Script, Variable
+from usqlpy.binder.statements import bind_statements, scalar_definition
+from usqlpy.binder.variables import constant_value, find_variable, require_new_name, rowset_variable
+from usqlpy.catalog import CatalogObject, ObjectKind
+from usqlpy.diagnostics import Code, Note, Source, Span, UsqlError, fault
+from usqlpy.plan.relations import Relation
+from usqlpy.plan.types import Schema, Type
+from usqlpy.syntax import ast, parse
+
+DEEPEST_CALL = 50
+MOST_CALLS = 20_000
+
+Routine = ast.CreateView | ast.CreateFunction | ast.CreateProcedure | ast.CreatePackage
+
+_KINDS = {
+    ast.CreateView: ObjectKind.VIEW,
+    ast.CreateFunction: ObjectKind.FUNCTION,
+    ast.CreateProcedure: ObjectKind.PROCEDURE,
+    ast.CreatePackage: ObjectKind.PACKAGE,
+}
+_MOST_CALLERS_SHOWN = 3
+
+
+@statement_rule.register
+def _(node: Routine, script: Script) -> None:
+    results = node.results if isinstance(node, ast.CreateFunction) else ()
+    names = Script(script.job)
+    for each in (*getattr(node, "parameters", ()), *results):
+        require_new_name(each.name, names)
+        names.variables[each.name.text] = DeclaredObject(each.name, node, script)
+    if declare_object(node, node.name, script):
+        return
+    kind, span = _KINDS[type(node)], node.span
+    with about(node.name, script):
+        name = full_name(node.name, kind, script)
+        code = catalog.Code(name, kind, span.text, span.source.name, span.line, span.column, tuple(script.usings))
+        script.catalog.create(code, if_not_exists=node.if_not_exists)
+
+
+@statement_rule.register
+def _(node: ast.Return, script: Script) -> None:
+    """It can only be a function's last statement, and so does nothing."""
+
+
+def inline_view(view: CatalogObject | DeclaredObject, span: Span, caller: Script) -> Relation:
+    with _entering(view, ObjectKind.VIEW, span, caller) as (node, script):
+        assert isinstance(node, ast.CreateView)
+        return bind_query(node.query, script)
+
+
+@rowsets_rule.register
+def _call_function(call: ast.FunctionCall, caller: Script) -> Sequence[Relation]:
+    with _running(call.function, ObjectKind.FUNCTION, call.arguments, call.span, caller) as (node, script):
+        assert isinstance(node, ast.CreateFunction)
+        return [_result(each, script) for each in node.results]
+
+
+@query_rule.register
+def _(call: ast.FunctionCall, caller: Script) -> Relation:
+    first, *others = _call_function(call, caller)
+    if others:
+        cure = "give each a name first, as in `(@a, @b) = f();`"
+        raise fault(Code.MISPLACED, "this function gives several rowsets", call.span, help=cure)
+    return first
+
+
+@statement_rule.register
+def _(node: ast.CallProcedure, caller: Script) -> None:
+    with _running(node.call.function, ObjectKind.PROCEDURE, node.call.arguments, node.span, caller):
+        pass
+
+
+@statement_rule.register
+def _(node: ast.ImportPackage, caller: Script) -> None:
+    alias = node.alias or node.name.name
+    if alias.text in caller.packages:
+        raise fault(Code.DUPLICATE_NAME, f"a package is already imported as `{alias.text}`", alias.span)
+    with _running(node.name, ObjectKind.PACKAGE, node.arguments, node.span, caller) as (_, script):
+        caller.packages[alias.text] = script.exports
+
+
+@statement_rule.register
+def _(node: ast.ExportVariable, script: Script) -> None:
+    require_new_name(node.name, script)
+    variable = scalar_definition(node.name, resolve_type(node.type, script) if node.type else None, node.value, script)
+    if node.is_const:
+        constant_value(variable.value, node.value.span, "a CONST")
+    script.variables[node.name.text] = script.exports[node.name.text] = variable
+
+
+@contextmanager
+def _running(
+    name: ast.Variable | ast.ObjectName,
+    kind: ObjectKind,
+    arguments: Sequence[ast.Expression | ast.Default],
+    span: Span,
+    caller: Script,
+) -> Iterator[tuple[Routine, Script]]:
+    """Bind a body with these arguments, and give its names as they then stand."""
+    target = (
+        find_object(name, caller, kind)
+        if isinstance(name, ast.ObjectName)
+        else find_variable(name, caller, DeclaredObject, f"a {kind}")
+    )
+    if target is None:
+        raise fault(Code.UNKNOWN_VARIABLE, f"there is no {kind} `{name.span.text}`", name.span)
+    with _entering(target, kind, span, caller) as (node, script):
+        assert not isinstance(node, ast.CreateView)
+        if len(arguments) > len(node.parameters):
+            message = f"`{name.span.text}` takes {len(node.parameters)} argument{'s' * (len(node.parameters) != 1)}"
+            raise fault(Code.NO_OVERLOAD, message, span)
+        for position, parameter in enumerate(node.parameters):
+            argument = arguments[position] if position < len(arguments) else ast.Default(span=span)
+            script.variables[parameter.name.text] = _parameter(parameter, argument, script, caller)
+        with script.job.all_or_nothing():
+            bind_statements(node.body.statements, script)
+        yield node, script
+
+
+@contextmanager
+def _entering(
+    target: CatalogObject | DeclaredObject, kind: ObjectKind, span: Span, caller: Script
+) -> Iterator[tuple[Routine, Script]]:
+    """The definition of `target`, with names of its own. Errors inside it also point at the caller."""
+    job, inside = caller.job, (*caller.inside, str(kind))
+    job.calls += 1
+    if len(inside) > DEEPEST_CALL or job.calls > MOST_CALLS:
+        limit = (
+            f"nested more than {DEEPEST_CALL} deep" if len(inside) > DEEPEST_CALL else f"over {MOST_CALLS:,} in number"
+        )
+        job.calls += MOST_CALLS
+        raise fault(Code.SCRIPT_LIMIT, f"the calls are {limit}", span, help="end the recursion with an IF")
+    if isinstance(target, DeclaredObject):
+        node, home = target.node, target.home
+        script = replace(home, variables={**home.variables}, namespaces=[*home.namespaces], aliases={**home.aliases})
+        script = replace(script, usings=[*home.usings], packages={}, exports={}, inside=inside)
+    else:
+        assert isinstance(target, catalog.Code)
+        *usings, node = _parsed(target)
+        script = Script(job, schema=target.name[:2], inside=inside)
+        for using in usings:
+            statement_rule(using, script)
+    if not isinstance(node, Routine) or _KINDS[type(node)] is not kind:
+        raise fault(Code.TYPE_MISMATCH, f"this is not a {kind}", span)
+
+    before = len(job.diagnostics)
+    try:
+        yield node, script
+    except UsqlError as error:
+        job.diagnostics.extend(each for each in error.diagnostics if each not in job.diagnostics)
+        raise AlreadyReported from None
+    finally:
+        note = Note(span, f"in this use of the {kind}")
+        for position, each in enumerate(job.diagnostics[before:], before):
+            is_inside = each.span and (
+                each.span.source is not span.source or not span.start <= each.span.start < span.end
+            )
+            if is_inside and note not in each.notes and len(each.notes) < _MOST_CALLERS_SHOWN:
+                job.diagnostics[position] = replace(each, notes=(*each.notes, note))
+
+
+@lru_cache(maxsize=256)
+def _parsed(code: catalog.Code) -> tuple[ast.Statement, ...]:
+    """Its USING statements and then its definition, which is laid out where it stood so that positions are its own."""
+    usings = parse(Source(code.script, "".join(f"{using};" for using in code.usings))).statements
+    text = "\n" * (code.line - 1) + " " * (code.column - 1) + f"{code.text};"
+    return (*usings, *parse(Source(f"{code.script} ({code.kind} {catalog.written(code.name)})", text)).statements)
+
+
+def _parameter(node: ast.Parameter, argument: ast.Expression | ast.Default, script: Script, caller: Script) -> Variable:
+    type = _parameter_type(node, script)
+    if isinstance(argument, ast.Default):
+        if node.default is None or not isinstance(type, Type):
+            raise fault(Code.NO_OVERLOAD, f"`{node.name.text}` has no default, so it needs an argument", argument.span)
+        return scalar_definition(node.name, type, node.default, script)
+    if isinstance(type, Type):
+        return scalar_definition(node.name, type, argument, caller)
+    if not isinstance(argument, ast.Variable):
+        raise fault(Code.TYPE_MISMATCH, f"the argument for `{node.name.text}` must be a rowset variable", argument.span)
+    return Rowset(node.name, _conform(rowset_variable(argument, caller), type, argument.span))
+
+
+def _parameter_type(node: ast.Parameter, script: Script) -> Type | Schema:
+    if isinstance(node.type, ast.TableType | ast.Variable | ast.ObjectName):
+        return table_type(node.type, script)
+    name = object_name(node.type)
+    try:
+        return resolve_type(node.type, script)
+    except (UsqlError, AlreadyReported):
+        if name is None or node.default:
+            raise
+    return table_type(name, script)
+
+
+def _result(node: ast.ReturnedRowset, script: Script) -> Relation:
+    if not isinstance(script.variables.get(node.name.text), Rowset):
+        raise fault(Code.UNKNOWN_VARIABLE, f"the function never assigns its result `{node.name.text}`", node.span)
+    relation = rowset_variable(ast.Variable(node.name, span=node.span), script)
+    return _conform(relation, table_type(node.type, script), node.span) if node.type else relation
+
+
+def _conform(relation: Relation, schema: Schema, span: Span) -> Relation:
+    """`relation` as a rowset of a table type: by name if it has the same names, and otherwise by position."""
+    names, values = [column.name for column in schema], references(relation)
+    if len(values) != len(names):
+        has, wanted = (", ".join(each) for each in (names_of(relation), names))
+        raise fault(Code.COLUMN_MISMATCH, f"the rowset has the columns ({has}), where ({wanted}) are declared", span)
+    if set(names) == set(names_of(relation)):
+        values = [values[names_of(relation).index(name)] for name in names]
+    pairs = zip(values, schema, strict=True)
+    return project(relation, names, [convert(value, each.type, span, f"column `{each.name}`") for value, each in pairs])

@@ -1,0 +1,178 @@
+"""Reading named rowsets, and putting rows into tables."""
+
+from collections.abc import Sequence
+
+from usqlpy.binder.catalog.definitions import bind_columns, bind_layout
+from usqlpy.binder.catalog.names import about, bind_label, find_object, find_table, full_name
+from usqlpy.binder.catalog.routines import inline_view
+from usqlpy.binder.csharp.conversions import convert
+from usqlpy.binder.csharp.lambdas import bind_as
+from usqlpy.binder.dispatch import bind_query, query_rule, statement_rule
+from usqlpy.binder.external import read_external_table
+from usqlpy.binder.queries.building import names_of, project, references, require_unique
+from usqlpy.binder.scopes import DeclaredObject, Scope, Script
+from usqlpy.binder.variables import rowset_variable
+from usqlpy.catalog import SYSTEM_SCHEMA, ExternalTable, Insertion, Label, ObjectKind, Table, written
+from usqlpy.diagnostics import Code, Span, closest, fault, located
+from usqlpy.plan.actions import Insert
+from usqlpy.plan.relations import Concatenation, Join, JoinKind, Relation, TableFile, TableScan, Values
+from usqlpy.plan.scalars import Constant, Scalar
+from usqlpy.plan.types import Column, Schema
+from usqlpy.syntax import ast
+
+
+@query_rule.register
+def _(node: ast.NamedRowset, script: Script) -> Relation:
+    name = node.name
+    if isinstance(name, ast.Variable):
+        declared = script.variables.get(name.identifier.text)
+        return (
+            inline_view(declared, node.span, script)
+            if isinstance(declared, DeclaredObject)
+            else rowset_variable(name, script)
+        )
+
+    database, schema, last = full = full_name(name, ObjectKind.TABLE, script)
+    if schema == SYSTEM_SCHEMA:
+        from usqlpy.catalog.system_views import system_view
+
+        with located(node.span):
+            if view := system_view(script.catalog, database, last):
+                return constant_rows(*view)
+    if f"@{last}" in script.variables and not script.catalog.find(full, ObjectKind.TABLE, ObjectKind.VIEW):
+        raise fault(Code.UNKNOWN_NAME, f"there is no table `{last}`", node.span, help=f"write `@{last}`")
+    found = find_object(name, script, ObjectKind.TABLE, ObjectKind.VIEW)
+    if isinstance(found, ExternalTable):
+        return read_external_table(found, node.span, script)
+    if not isinstance(found, Table):
+        return inline_view(found, node.span, script)
+    with located(node.span):
+        table = script.catalog.read(full)
+    files = [
+        TableFile(
+            script.catalog.path_of(segment),
+            tuple(column.stored_name if column.id in segment.column_ids else None for column in table.columns),
+            segment.partition,
+        )
+        for segment in table.segments
+    ]
+    return TableScan(table.schema, tuple(files), _partition_positions(table))
+
+
+def constant_rows(schema: Schema, rows: Sequence[Sequence[object]]) -> Relation:
+    return Values(schema, tuple(tuple(map(Constant, (column.type for column in schema), row)) for row in rows))
+
+
+def _partition_positions(table: Table) -> tuple[int, ...]:
+    return tuple(table.columns.index(column) for column in table.partition_columns)
+
+
+@statement_rule.register
+def _(node: ast.CreateTable, script: Script) -> None:
+    name, layout = full_name(node.name, ObjectKind.TABLE, script), bind_layout(node.index, node.partitioning, script)
+    if node.query is None:
+        columns = bind_columns(node.columns, script)
+        with about(node.name, script):
+            script.catalog.create_table(name, columns, layout, if_not_exists=node.if_not_exists)
+        return
+    source = bind_query(node.query, script)
+    with about(node.name, script):
+        insertion = script.catalog.create_table_as(name, source.schema, layout, if_not_exists=node.if_not_exists)
+    if insertion:
+        _store(source, insertion, node.span, script)
+
+
+@statement_rule.register
+def _(node: ast.Insert, script: Script) -> None:
+    table, placement = find_table(node.table, script), node.placement
+    fixed: dict[str, Scalar] = {}
+    if isinstance(placement, ast.PartitionLabel):
+        fixed = _label_values(_existing_label(placement, table, script), table)
+    elif table.partition_columns and placement is None:
+        cure = "write `PARTITION (values)` or `ON INTEGRITY VIOLATION IGNORE` before the rows"
+        raise fault(
+            Code.CATALOG_RULE, f"{table} is partitioned, so INSERT must say where rows go", node.span, help=cure
+        )
+
+    given = _given_columns(node, table, fixed)
+    source = _rows_for(given, node.query, script)
+    values = {**fixed, **dict(zip((column.name for column in given), references(source), strict=True))}
+    for column in table.columns:
+        if column.name not in values and not column.type.admits_null:
+            raise fault(Code.COLUMN_MISMATCH, f"`{column.name}` cannot be null, so it needs a value", node.table.span)
+    filled = [values.get(column.name) or Constant(column.type, None) for column in table.columns]
+    rows = project(source, [column.name for column in table.columns], filled)
+    if isinstance(placement, ast.IntegrityAction) and table.partition_columns:
+        rows = _within_partitions(rows, table, placement, script)
+    with located(node.table.span):
+        _store(rows, script.catalog.insert(table.name), node.span, script)
+
+
+def _store(source: Relation, insertion: Insertion, span: Span, script: Script) -> None:
+    table = insertion.table
+    names = tuple(column.stored_name for column in table.columns)
+    script.job.actions.append(Insert(source, written(table.name), names, _partition_positions(table), insertion, span))
+
+
+def _existing_label(node: ast.PartitionLabel, table: Table, script: Script) -> Label:
+    with located(node.span):
+        return script.catalog.require_partitions(table.name, [bind_label(node.values, table, node.span, script)])[0]
+
+
+def _label_values(label: Label, table: Table) -> dict[str, Scalar]:
+    return {
+        column.name: Constant(column.type, value) for column, value in zip(table.partition_columns, label, strict=True)
+    }
+
+
+def _given_columns(node: ast.Insert, table: Table, fixed: dict[str, Scalar]) -> list[Column]:
+    open_columns = {column.name: column for column in table.schema if column.name not in fixed}
+    if node.columns is None:
+        return list(open_columns.values())
+    require_unique(node.columns)
+    for name in node.columns:
+        if name.text in fixed:
+            raise fault(Code.CATALOG_RULE, f"`{name.text}` is given by PARTITION, so it cannot be listed", name.span)
+        if name.text not in open_columns:
+            cure = f"did you mean `{guess}`?" if (guess := closest(name.text, open_columns)) else ""
+            raise fault(Code.UNKNOWN_COLUMN, f"{table} has no column `{name.text}`", name.span, help=cure)
+    return [open_columns[name.text] for name in node.columns]
+
+
+def _rows_for(columns: Sequence[Column], query: ast.Query, script: Script) -> Relation:
+    """The rows of `query`, converted to `columns` by position."""
+
+    def require_width(width: int, span: Span) -> None:
+        if width != len(columns):
+            listed = ", ".join(f"`{column.name}`" for column in columns)
+            raise fault(Code.COLUMN_MISMATCH, f"there are {width} values for {len(columns)} columns: {listed}", span)
+
+    if isinstance(query, ast.Values):
+        for row in query.rows:
+            require_width(len(row), row[0].span.through(row[-1].span))
+        scope = Scope(script)
+        rows = (
+            tuple(bind_as(each, column.type, scope) for each, column in zip(row, columns, strict=True))
+            for row in query.rows
+        )
+        return Values(tuple(columns), tuple(rows))
+    source = bind_query(query, script)
+    require_width(len(source.schema), query.span)
+    spans = script.job.column_spans.get(source) or [None] * len(columns)
+    values = [
+        convert(value, column.type, span or query.span, f"the value for `{column.name}`")
+        for value, column, span in zip(references(source), columns, spans, strict=True)
+    ]
+    return project(source, [column.name for column in columns], values)
+
+
+def _within_partitions(rows: Relation, table: Table, action: ast.IntegrityAction, script: Script) -> Relation:
+    positions = _partition_positions(table)
+    labels = constant_rows(tuple(table.schema[index] for index in positions), table.partitions)
+    keys = tuple((index, key) for key, index in enumerate(positions))
+    placed = Join(JoinKind.SEMI, rows, labels, keys)
+    if action.move_to is None:
+        return placed
+    moved = _label_values(_existing_label(action.move_to, table, script), table)
+    values = [moved.get(name, value) for name, value in zip(names_of(rows), references(rows), strict=True)]
+    return Concatenation((placed, project(Join(JoinKind.ANTI, rows, labels, keys), names_of(rows), values)))

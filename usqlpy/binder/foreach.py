@@ -1,0 +1,65 @@
+"""FOREACH, which runs a query while the script is compiled and binds its body once for each row."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from usqlpy.binder.dispatch import bind_query, statement_rule
+from usqlpy.binder.files import as_path_data
+from usqlpy.binder.scopes import FailedVariable, Rowset, ScalarVariable, Script, Variable
+from usqlpy.binder.statements import bind_statements
+from usqlpy.binder.variables import require_new_name
+from usqlpy.diagnostics import Code, fault
+from usqlpy.plan.actions import Export
+from usqlpy.plan.relations import Relation
+from usqlpy.plan.scalars import Constant
+from usqlpy.plan.types import anonymous
+from usqlpy.syntax import ast
+
+MOST_ROWS = 100_000
+
+
+@statement_rule.register
+def _(node: ast.Foreach, script: Script) -> None:
+    name, job = node.variable, script.job
+    require_new_name(name, script)
+    # Where the rows cannot be had, the body is still checked, but for what depends on them.
+    variables: list[Variable] = [FailedVariable(name)]
+    with job.recovering():
+        source = bind_query(node.query, script)
+        type = anonymous({column.name.replace(",", " "): column.type for column in source.schema})
+        variables = [
+            ScalarVariable(name, Constant(type, row), Constant(type, tuple(map(_in_paths, row))))
+            for row in _rows(source, node, script)
+        ]
+    for variable in variables:
+        outside, before = dict(script.variables), job.failures
+        script.variables[name.text] = variable
+        bind_statements(node.body, script)
+        # Rowsets outlive an iteration, so that one can gather the others.
+        kept = {key: each for key, each in script.variables.items() if isinstance(each, Rowset) or key in outside}
+        failed = {key: each for key, each in script.variables.items() if isinstance(each, FailedVariable)}
+        script.variables = {key: each for key, each in (kept | failed).items() if key != name.text}
+        if job.failures > before:
+            break
+
+
+def _in_paths(value: Any) -> Any:
+    return as_path_data(value) if isinstance(value, str) else value
+
+
+def _rows(source: Relation, node: ast.Foreach, script: Script) -> Sequence[tuple[Any, ...]]:
+    from usqlpy.runtime.arrow import from_arrow
+
+    rows: list[tuple[Any, ...]] = []
+
+    def keep(batches: Iterable[Any]) -> int:
+        for batch in batches:
+            pairs = zip(batch.columns, source.schema, strict=True)
+            rows.extend(zip(*(from_arrow(array, column.type, units=True) for array, column in pairs), strict=True))
+            if len(rows) > MOST_ROWS:
+                cure = "for a file for each value, put `{column}` in the path of one OUTPUT"
+                raise fault(Code.SCRIPT_LIMIT, f"FOREACH takes at most {MOST_ROWS:,} rows", node.query.span, help=cure)
+        return len(rows)
+
+    script.job.require_running()([Export(source, keep, None, node.span)])
+    return rows

@@ -1,0 +1,220 @@
+"""FOR JSON PATH.
+
+Each row becomes the text of an object, by ordinary string expressions, and those are joined in order. A subquery is
+grouped by the keys that tie it to the outer query, and is then one left join.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+from usqlpy.binder.csharp.conversions import convert
+from usqlpy.binder.csharp.operators import binary, choice, is_null
+from usqlpy.binder.dispatch import bind_expression, bind_query, query_rule
+from usqlpy.binder.files import constant_text
+from usqlpy.binder.queries.building import extend, names_of, project, references, require_comparable, widest_type
+from usqlpy.binder.queries.ordering import Keyed, bind_range, with_keys
+from usqlpy.binder.queries.select import bind_select
+from usqlpy.binder.queries.sources import Source, bind_source, nested_rule
+from usqlpy.binder.scopes import Row, Scope, Script
+from usqlpy.diagnostics import Code, ScriptError, Span, fault, unsupported
+from usqlpy.dotnet.calls import collect, intrinsic
+from usqlpy.dotnet.composition import concatenation
+from usqlpy.formats.for_json import DocumentOutputter, key_text, value_text
+from usqlpy.plan import relations
+from usqlpy.plan.relations import (
+    Aggregate,
+    Filter,
+    Join,
+    JoinKind,
+    Measure,
+    Relation,
+    Sort,
+    SortKey,
+    Window,
+    WindowCall,
+)
+from usqlpy.plan.scalars import Coalesce, ColumnRef, Constant, Scalar
+from usqlpy.plan.types import LONG, STRING, array_of, sql_array_of
+from usqlpy.runtime.values import to_units
+from usqlpy.syntax import ast
+
+Members = dict[str, "Scalar | Members"]
+
+
+@dataclass(frozen=True)
+class _Objects:
+    """A relation whose first column is an object's text, with the keys that order the objects and that group them."""
+
+    relation: Relation
+    order: tuple[SortKey, ...]
+    groups: tuple[int, ...]
+
+
+@query_rule.register
+def _(node: ast.ForJson, script: Script) -> Relation:
+    query, ordering = _parts(node)
+    keys = ordering.keys if ordering else ()
+    if isinstance(query, ast.Select):
+        keyed = bind_select(query, bind_source(query.source, script), keys, script)
+    else:
+        keyed = with_keys(bind_query(query, script), keys, script)
+    objects = _objects(node, keyed, 0, script)
+    opening, closing = _brackets(node, script)
+    joined, text = _joined(node, objects, script)
+    document = relations.Project(joined, ("json",), (Coalesce(STRING, text, _text(opening + closing or "[]")),))
+    if not node.without_array_wrapper:
+        in_order = project(Sort(objects.relation, objects.order), ["json"], references(objects.relation)[:1])
+        script.job.streamed[document] = in_order, DocumentOutputter(opening, closing)
+    return document
+
+
+@nested_rule.register
+def _(node: ast.ForJson, outer: Source, script: Script) -> tuple[Source, Scalar]:
+    query, ordering = _parts(node)
+    if not isinstance(query, ast.Select):
+        raise unsupported("a FOR JSON subquery that is not one SELECT", node.span)
+    source = bind_source(query.source, script)
+    query, outer_keys = _untied(query, source.row, outer.row, script)
+    keyed = bind_select(query, source, ordering.keys if ordering else (), script)
+    joined, text = _joined(node, _objects(node, keyed, len(outer_keys), script), script)
+
+    inner_keys, pairs = references(joined)[: len(outer_keys)], []
+    for first, second in zip(outer_keys, inner_keys, strict=True):
+        if (type := widest_type([first, second])) is None:
+            raise fault(Code.TYPE_MISMATCH, f"`{first.type}` and `{second.type}` cannot be compared", node.span)
+        require_comparable(type, node.span, "a subquery")
+        pairs.append((convert(first, type, node.span), convert(second, type, node.span)))
+    numbered = _numbered(outer.relation, (), (), node.span)
+    left, left_keys = extend(numbered, [pair[0] for pair in pairs])
+    right, (position, *right_keys) = extend(joined, [text, *(pair[1] for pair in pairs)])
+    both = Join(JoinKind.LEFT, left, right, tuple(zip(left_keys, right_keys, strict=True)))
+    in_order = Sort(both, (SortKey(len(numbered.schema) - 1),))
+    return Source(in_order, outer.row), ColumnRef(STRING, len(left.schema) + position)
+
+
+def _parts(node: ast.ForJson) -> tuple[ast.Query, ast.Ordering | None]:
+    return (node.source.source, node.source.ordering) if isinstance(node.source, ast.Ordered) else (node.source, None)
+
+
+def _text(text: str) -> Scalar:
+    return Constant(STRING, to_units(text))
+
+
+def _brackets(node: ast.ForJson, script: Script) -> tuple[str, str]:
+    if node.root is None:
+        return ("", "") if node.without_array_wrapper else ("[", "]")
+    if node.without_array_wrapper:
+        raise fault(Code.MISPLACED, "ROOT cannot be used with WITHOUT_ARRAY_WRAPPER", node.root.span)
+    return "{" + key_text(constant_text(node.root, Scope(script), "the name of ROOT")) + "[", "]}"
+
+
+def _untied(query: ast.Select, inner: Row, outer: Row, script: Script) -> tuple[ast.Select, list[Scalar]]:
+    """`query` with each `inner == outer` of its WHERE turned into a last item, and the outer side of each."""
+
+    def bound(node: ast.Expression, row: Row) -> Scalar | None:
+        try:
+            return bind_expression(node, Scope(script, row))
+        except ScriptError:
+            return None
+
+    kept, inner_keys, outer_keys = [], [], []
+    for term in _conjuncts(query.where):
+        if bound(term, inner) or not bound(term, replace(inner, outer=outer)):
+            kept.append(term)
+            continue
+        sides = [(term.left, term.right), (term.right, term.left)] if isinstance(term, ast.Binary) else []
+        ties = [(own, key) for own, other in sides if bound(own, inner) and (key := bound(other, outer))]
+        if not ties or not isinstance(term, ast.Binary) or term.operator != "==":
+            raise unsupported("a subquery that is tied to the outer query by anything but `==`", term.span)
+        inner_keys.append(ties[0][0])
+        outer_keys.append(ties[0][1])
+
+    span = query.span
+    selected = [each for item in query.items if isinstance(item, ast.SelectItem) for each in _own_parts(item.value)]
+    if inner_keys and any(isinstance(each, ast.BuiltinCall) and (each.over or not query.group_by) for each in selected):
+        raise unsupported("OVER, or an aggregate without GROUP BY, in a FOR JSON subquery", span)
+    where = (
+        reduce(lambda left, right: ast.Binary("&&", left, right, span=span, operator_span=span), kept) if kept else None
+    )
+    items = [
+        ast.SelectItem(key, ast.Identifier(f"<key {n}>", span=span), span=span) for n, key in enumerate(inner_keys)
+    ]
+    group_by = (*query.group_by, *inner_keys) if query.group_by else ()
+    return replace(query, items=(*query.items, *items), where=where, group_by=group_by), outer_keys
+
+
+def _own_parts(node: ast.Expression) -> Iterator[ast.Node]:
+    return iter(()) if isinstance(node, ast.Subquery) else ast.walk(node)
+
+
+def _conjuncts(node: ast.Expression | None) -> list[ast.Expression]:
+    if isinstance(node, ast.Binary) and node.operator == "&&":
+        return _conjuncts(node.left) + _conjuncts(node.right)
+    return [node] if node else []
+
+
+def _numbered(source: Relation, groups: Sequence[int], order: Sequence[SortKey], span: Span) -> Relation:
+    return Window(source, (WindowCall(Measure("ROW_NUMBER", LONG, (), span), tuple(groups), tuple(order)),))
+
+
+def _objects(node: ast.ForJson, keyed: Keyed, hidden: int, script: Script) -> _Objects:
+    """The last `hidden` columns of the rowset are the keys of its groups."""
+    (query, ordering), span = _parts(node), node.span
+    source, order, groups = keyed.relation, keyed.keys, range(keyed.width - hidden, keyed.width)
+    if not order:
+        source = _numbered(source, (), (), span)
+        order = (SortKey(len(source.schema) - 1),)
+    if ordering and (ordering.offset or ordering.fetch):
+        offset, limit = bind_range(ordering, script)
+        source = _numbered(source, groups, order, span)
+        for symbol, bound in ((">", offset), ("<=", offset + (limit or 2**62))):
+            source = Filter(source, binary(symbol, references(source)[-1], Constant(LONG, bound), span, Scope(script)))
+
+    items = query.items if isinstance(query, ast.Select) else ()
+    nested = {
+        each.alias.text
+        for each in items
+        if isinstance(each, ast.SelectItem) and each.alias and isinstance(each.value, ast.Subquery)
+    }
+    members: Members = {}
+    for name, value in list(zip(names_of(source), references(source), strict=True))[: keyed.width - hidden]:
+        _place(members, name, value if name in nested else value_text(name, value, span), span)
+    text = Coalesce(STRING, _object_text(members, node), _text("{}"))
+    relation = relations.Project(source, ("json", *names_of(source)), (text, *references(source)))
+    return _Objects(relation, tuple(replace(key, column=key.column + 1) for key in order), tuple(n + 1 for n in groups))
+
+
+def _place(members: Members, name: str, text: Scalar, span: Span) -> None:
+    *parents, last = steps = name.split(".")
+    if "" in steps:
+        raise fault(Code.BAD_ARGUMENT, f"`{name}` has a dot with no name beside it, so it cannot be nested", span)
+    level: Scalar | Members = members
+    for parent in parents:
+        level = level.setdefault(parent, {}) if isinstance(level, dict) else level
+    if not isinstance(level, dict) or last in level:
+        raise fault(Code.DUPLICATE_NAME, f"`{name}` would be both a value and an object in the JSON", span)
+    level[last] = text
+
+
+def _object_text(members: Members, node: ast.ForJson) -> Scalar:
+    """Null for an object all of whose members are left out."""
+    span, null, parts = node.span, Constant(STRING, None), []
+    for name, member in members.items():
+        text = _object_text(member, node) if isinstance(member, dict) else member
+        text = Coalesce(STRING, text, _text("null")) if node.include_nulls else text
+        parts.append(intrinsic("JsonMember", _text(key_text(name)), text, span=span))
+    return intrinsic("JsonObject", collect(array_of(STRING), parts), span=span) if parts else null
+
+
+def _joined(node: ast.ForJson, objects: _Objects, script: Script) -> tuple[Relation, Scalar]:
+    """A row for each group, and its text, which is null where there are no objects."""
+    span = node.span
+    listed = Measure("ARRAY_AGG", sql_array_of(STRING), (0,), span, order=objects.order)
+    groups = Aggregate(objects.relation, objects.groups, (listed,))
+    items = references(groups)[-1]
+    opening, closing = _brackets(node, script)
+    inner = intrinsic("JsonOnly" if node.without_array_wrapper else "JsonItems", items, span=span)
+    return groups, choice(
+        is_null(items), Constant(STRING, None), concatenation([_text(opening), inner, _text(closing)], span)
+    )

@@ -1,0 +1,24 @@
+"""What a script is bound against."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from usqlpy.catalog import Transaction
+from usqlpy.plan.actions import Action
+from usqlpy.plugins import Plugins
+from usqlpy.storage import Store
+
+Runner = Callable[[Sequence[Action]], None]
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """Without a `runner`, binding reads no rows, sends nothing to a database and runs none of the user's code."""
+
+    name: str
+    store: Store
+    catalog: Transaction
+    plugins: Plugins
+    parameters: Mapping[str, str] = field(default_factory=dict)
+    has_code_behind: bool = False
+    runner: Runner | None = None

@@ -1,0 +1,96 @@
+"""Carry out a job's actions, in order."""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+from sqlglot import exp
+
+from usqlpy.diagnostics import located
+from usqlpy.engines.duckdb.faults import explained
+from usqlpy.engines.duckdb.session import Session
+from usqlpy.engines.duckdb.steps import Steps
+from usqlpy.engines.duckdb.tables import batches_of, write_parquet
+from usqlpy.engines.duckdb.writes import partitions, write_file
+from usqlpy.engines.outputs import stage
+from usqlpy.engines.work import OutputFile, TableWrite, Work
+from usqlpy.plan.actions import Action, Capture, Effect, Export, Insert, Output
+from usqlpy.runtime.values import to_units
+from usqlpy.storage import StagedFile
+
+
+def execute(actions: Sequence[Action], work: Work, is_last: bool) -> None:
+    scratch, limits = Path(mkdtemp(dir=work.scratch)), work.resources
+    with explained(), closing(Session(scratch, threads=limits.threads, memory_limit=limits.memory_limit)) as session:
+        roots = [action.source for action in actions if isinstance(action, Output | Insert | Export)]
+        steps = Steps(session, work, roots, is_last)
+        # Begun first, so that a path that cannot be written fails before any work is done.
+        files: Mapping[Action, StagedFile] = {
+            action: stage(action, (), work) for action in actions if isinstance(action, Output) and not action.partition
+        }
+        for action in actions:
+            match action:
+                case Output():
+                    _output(action, files.get(action), steps, session, work)
+                case Insert():
+                    _insert(action, steps, session, work)
+                case Export():
+                    _export(action, steps, session, work)
+                case Capture():
+                    steps.capture(action.source)
+                case Effect():
+                    with located(action.span):
+                        action.perform()
+
+
+def _output(output: Output, file: StagedFile | None, steps: Steps, session: Session, work: Work) -> None:
+    started, source = time.monotonic(), output.source
+
+    def record(file: StagedFile, rows: int) -> None:
+        nonlocal started
+        seconds, started = time.monotonic() - started, time.monotonic()
+        work.outputs.append(OutputFile(file.name, file.location, rows, file.path.stat().st_size, seconds))
+
+    if file is not None:
+        record(file, steps.compute(source, output.path.text, lambda query: write_file(session, output, query, file)))
+        return
+    parts = steps.compute(
+        source, output.path.text, lambda query: partitions(session, query, source.schema, output.partition)
+    )
+    for values, query in parts:
+        part = stage(output, values, work)
+        record(part, write_file(session, output, query, part))
+
+
+def _insert(insert: Insert, steps: Steps, session: Session, work: Work) -> None:
+    started, source = time.monotonic(), insert.source
+
+    def write(values: Sequence[Any], query: exp.Query) -> int:
+        with located(insert.span):
+            path = insert.files.new_file(tuple(to_units(each) if isinstance(each, str) else each for each in values))
+            insert.files.add(path, rows := write_parquet(session, query, insert.names, path))
+        return rows
+
+    if insert.partition:
+        parts = steps.compute(
+            source, insert.table, lambda query: partitions(session, query, source.schema, insert.partition)
+        )
+        rows = sum(write(values, query) for values, query in parts)
+    else:
+        rows = steps.compute(source, insert.table, lambda query: write((), query))
+    work.tables.append(TableWrite(insert.table, rows, time.monotonic() - started))
+
+
+def _export(export: Export, steps: Steps, session: Session, work: Work) -> None:
+    started, path, schema = time.monotonic(), session.scratch / session.new_name("export"), export.source.schema
+    # The rows are complete before any is handed over, since a query may have to be started again.
+    names = [f"c{index}" for index in range(len(schema))]
+    steps.compute(export.source, export.target or "rows", lambda query: write_parquet(session, query, names, path))
+    with located(export.span):
+        rows = export.write(batches_of(path, schema))
+    path.unlink()
+    if export.target:
+        work.tables.append(TableWrite(export.target, rows, time.monotonic() - started))

@@ -1,0 +1,82 @@
+"""Read and write Parquet files that hold values in their stored form: those of tables, and the job's own."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from sqlglot import exp
+
+from usqlpy.engines.duckdb.rows import query_of_constants
+from usqlpy.engines.duckdb.session import Session
+from usqlpy.plan.relations import TableFile, TableScan
+from usqlpy.plan.types import Schema
+from usqlpy.runtime.values import default_of
+from usqlpy.sql.queries import select, union_all
+from usqlpy.sql.representation import column, literal
+from usqlpy.sql.spell import call
+from usqlpy.sql.terms import COLUMN
+
+_GLOB = re.compile(r"[*?\[]")
+_ROWS_PER_BATCH = 16_384
+
+
+def scan_table(session: Session, table: TableScan, files: Sequence[TableFile], live: Collection[int]) -> exp.Query:
+    types = {index: table.schema[index].type for index in sorted(live)}
+    parts = []
+    for names, alike in groupby(files, lambda file: file.names):
+        values = {
+            index: COLUMN(detail=("t", name)) if (name := names[index]) else literal(default_of(type), type)
+            for index, type in types.items()
+        }
+        spelt = {index: session.speller.spell(value) for index, value in values.items()}
+        parts.append(select(spelt, read_parquet([file.path for file in alike])))
+    return union_all(parts) if parts else query_of_constants(session, [], types)
+
+
+def read_parquet(paths: Sequence[Path]) -> exp.Expr:
+    # DuckDB has no switch for globs, and a folder of the user's may have any name.
+    names = [exp.Literal.string(_GLOB.sub(r"[\g<0>]", str(path))) for path in paths]
+    plain = exp.PropertyEQ(this=exp.to_identifier("hive_partitioning"), expression=exp.false())
+    return call("read_parquet", call("list_value", *names), plain)
+
+
+def write_parquet(session: Session, query: exp.Query, names: Sequence[str], path: Path) -> int:
+    named = [
+        exp.alias_(session.speller.spell(column(n)), name, quoted=True, copy=False) for n, name in enumerate(names)
+    ]
+    settings = {"format": exp.Literal.string("parquet"), "use_tmp_file": exp.false()}
+    statement = exp.Copy(
+        this=exp.Subquery(this=exp.Select(expressions=named).from_(query.subquery("t", copy=False), copy=False)),
+        kind=False,
+        files=[exp.Literal.string(str(path))],
+        params=[exp.CopyParameter(this=exp.var(name), expression=value) for name, value in settings.items()],
+    )
+    return int(session.execute(statement).fetchall()[0][0])
+
+
+def batches_of(path: Path, schema: Schema) -> Iterator[Any]:
+    """The rows of a file as Arrow batches, under the names in `schema`."""
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetFile
+
+    from usqlpy.runtime.arrow import arrow_type
+
+    stored = pa.schema([(each.name, arrow_type(each.type)) for each in schema])
+    with ParquetFile(path) as file:
+        for batch in file.iter_batches(_ROWS_PER_BATCH):
+            yield batch.rename_columns(stored.names).cast(stored)
+
+
+def spool(batches: Iterable[Any], schema: Schema, positions: Sequence[int], path: Path) -> None:
+    """Keep `batches`, which have the columns of `schema` at `positions`, in a file."""
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
+
+    from usqlpy.runtime.arrow import arrow_type
+
+    stored = pa.schema([(f"c{index}", arrow_type(schema[index].type)) for index in positions])
+    with ParquetWriter(path, stored, use_dictionary=False, write_statistics=False) as writer:
+        for batch in batches:
+            writer.write_batch(pa.record_batch(batch.columns, schema=stored))

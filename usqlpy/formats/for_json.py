@@ -1,0 +1,85 @@
+"""The text that FOR JSON is made of. Values are written as JsonOutputter writes them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO
+
+from usqlpy.diagnostics import Code, Span, fault
+from usqlpy.dotnet.declare import declare, member, native
+from usqlpy.formats.interface import Outputter, Row
+from usqlpy.formats.json.outputter import WRITERS, JsonOutputter, NativeJsonOutput
+from usqlpy.formats.json.text import quoted
+from usqlpy.plan.scalars import ColumnRef, Scalar, rewrite
+from usqlpy.plan.types import Column
+from usqlpy.runtime.exceptions import DotNetError
+from usqlpy.sql.primitives import lists
+from usqlpy.sql.terms import Operand, Term, concat, when
+
+_ROWS_PER_WRITE = 1000
+
+
+def key_text(name: str) -> str:
+    return f"{quoted(name)}:"
+
+
+def value_text(name: str, value: Scalar, span: Span) -> Scalar:
+    """The JSON of `value`, or null for null."""
+    if value.type.plain not in WRITERS:
+        cure = "EXPLODE it, and nest its items with a FOR JSON subquery"
+        raise fault(Code.BAD_COLUMN_TYPE, f"FOR JSON cannot write `{name}`, which is a {value.type}", span, help=cure)
+    format = JsonOutputter().native_format([Column(name, value.type)])
+    assert isinstance(format, NativeJsonOutput)
+    return rewrite(format.members[0][1], lambda part: value if isinstance(part, ColumnRef) else None)
+
+
+declare(
+    "static string? Intrinsics.JsonMember(string key, string? value)",
+    body=lambda key, value: None if value is None else key + value,
+    native=concat,
+    native_null_is_result=True,
+)
+declare(
+    "static string Intrinsics.JsonItems(SqlArray<string> items)",
+    body=",".join,
+    native=lambda items: lists.join_text(items, ","),
+)
+
+
+@member("static string? Intrinsics.JsonObject(string[] members)", native_null_is_result=True)
+def object_text(members: Sequence[str | None]) -> str | None:
+    return "{" + text + "}" if (text := ",".join(filter(None, members))) else None
+
+
+@native(object_text)
+def _(members: Operand) -> Term:
+    return when(lists.count_not_null(members) > 0, concat("{", lists.join_text(members, ","), "}"))
+
+
+@member("static string Intrinsics.JsonOnly(SqlArray<string> items)")
+def only_object(items: Sequence[str]) -> str:
+    if len(items) > 1:
+        message = f"WITHOUT_ARRAY_WRAPPER has {len(items):,} rows, which are not one JSON value"
+        raise DotNetError("InvalidOperationException", message, "leave it out, or add `ORDER BY ... FETCH 1`")
+    return items[0]
+
+
+@native(only_object)
+def _(items: Operand) -> Term:
+    return when(lists.size(items).eq(1), lists.item_at(items, 1))
+
+
+@dataclass(frozen=True)
+class DocumentOutputter(Outputter):
+    """Writes a document from the texts of its objects, so that it is never whole in memory."""
+
+    opening: str
+    closing: str
+
+    def output(self, rows: Iterable[Row], columns: Sequence[Column], stream: IO[bytes]) -> None:
+        texts, separator = (row[0] for row in rows), ""
+        stream.write(self.opening.encode())
+        while batch := list(islice(texts, _ROWS_PER_WRITE)):
+            stream.write((separator + ",".join(batch)).encode())
+            separator = ","
+        stream.write(self.closing.encode())
