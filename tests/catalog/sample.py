@@ -24,8 +24,8 @@ EDGES = {
     types.DATETIME: (DateTime(0), DateTime(MAX_TICKS, 2), DateTime(637_160_256_001_234_567, 1)),
 }
 VALUES = {
-    **{type.nullable: (None, *values[:2]) for type, values in EDGES.items()},
     **EDGES,
+    **{type.nullable: (None, *values[:2]) for type, values in EDGES.items()},
     sql_array_of(STRING): (None, [], ["a", None, ""]),
     sql_map_of(STRING, sql_array_of(types.DECIMAL.nullable)): (
         None,
@@ -69,7 +69,8 @@ def columns_of(column_types):
 
 def exactly(rows):
     """Equality overlooks a decimal's scale, a DateTime's kind and the sign of zero."""
-    return [[repr(to_units(value) if isinstance(value, str) else value) for value in row] for row in rows]
+    plain = {str: to_units, DateTime: lambda moment: moment.packed}
+    return [[repr(plain[type(value)](value) if type(value) in plain else value) for value in row] for row in rows]
 
 
 def build(root):
