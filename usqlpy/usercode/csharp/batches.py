@@ -23,9 +23,6 @@ def write_batch(wire: Wire, arrays: Sequence[pa.Array], columns: Sequence[Column
 
 def read_array(wire: Wire, type: pa.DataType, length: int) -> pa.Array:
     contents = [wire.read_bytes() for _ in range(type.num_buffers)]
-    if pa.types.is_list(type):
-        length_of_fields = int.from_bytes(contents[1][-4:], "little")
-    else:
-        length_of_fields = length
+    length_of_fields = int.from_bytes(contents[1][-4:], "little") if pa.types.is_list(type) else length
     fields = [read_array(wire, type.field(index).type, length_of_fields) for index in range(type.num_fields)]
     return pa.Array.from_buffers(type, length, list(map(pa.py_buffer, contents)), children=fields or None)

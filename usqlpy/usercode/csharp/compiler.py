@@ -124,7 +124,8 @@ class CSharp:
                 self._folder = self._temporary_folder()
                 for name in self._resources:
                     self._deploy(self._folder, name)
-            command = [self._tools.mono, "--debug", str(library.host)]
+            # Optimised branches move each `throw` to the end of its method, and its line number with it.
+            command = [self._tools.mono, "--debug", "--optimize=-branch", str(library.host)]
             hosts = Hosts(command, library.assemblies, self._folder, self._variables)
             self._cleanup.callback(hosts.close)
             self._built = library, hosts

@@ -11,13 +11,14 @@ import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from usqlpy.diagnostics import Code, Span, fault
 from usqlpy.usercode.csharp.faults import Frame, Thrown
 from usqlpy.usercode.csharp.wire import Disconnected, Message, Wire
 
-_ENVIRONMENT = {"TZ": "UTC", "LC_ALL": "en_US.UTF-8", "MONO_DEBUG": "no-gdb-backtrace", "MONO_CRASH_NOFILE": "1"}
+_ENVIRONMENT = {"TZ": "UTC", "LC_ALL": "C.UTF-8", "MONO_DEBUG": "no-gdb-backtrace", "MONO_CRASH_NOFILE": "1"}
 _SECONDS_TO_DIE = 5
 _LOG_TAIL = 1 << 16
 
@@ -70,6 +71,8 @@ class _Host:
             message = "a thread of the C# code threw " + exception.strip().partition("\n")[0]
         elif status >= 0:
             message = f"the C# code ended its process with status {status}, as `Environment.Exit` does"
+        elif status == -signal.SIGSEGV:
+            message = "the C# code crashed, most likely with a StackOverflowException from a recursion with no end"
         else:
             message = f"the process that ran the C# code crashed or was killed ({signal.strsignal(-status)})"
         return fault(Code.EXCEPTION, message, span)
@@ -79,8 +82,9 @@ class Hosts:
     """The hosts that have one set of assemblies."""
 
     def __init__(self, command: Sequence[str], assemblies: Sequence[Path], folder: Path, variables: Mapping[str, str]):
-        self._start = lambda: _Host(command, assemblies, folder, variables)
-        self._lock = threading.Lock()
+        self._start = partial(_Host, command, assemblies, folder, variables)
+        # The garbage collector may end an abandoned request at any moment.
+        self._lock = threading.RLock()
         self._idle: list[_Host] = []
         self._busy: set[_Host] = set()
         self._is_closed = False

@@ -23,6 +23,7 @@ _USUAL = (
 )
 _NEWTONSOFT = Path("/usr/lib/cli/Newtonsoft.Json-5.0/Newtonsoft.Json.dll")
 _TYPES, _INTERFACES = "Microsoft.Analytics.Types", "Microsoft.Analytics.Interfaces"
+_API_KEY_TOKEN = bytes.fromhex("9f877b68b06e0b5e")
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,8 @@ def _read_assembly(name: str, path: Path) -> bytes:
     content = read_bytes(path)
     if not content.startswith(b"MZ") or b"BSJB" not in content:
         raise fault(Code.MISSING_ASSEMBLY, f"{path}, which is given for `{name}`, is not a .NET assembly")
-    return content
+    # Our API cannot bear Microsoft's signature, so the copy stops asking for it: its token gets a length of 0.
+    return content.replace(b"\x08" + _API_KEY_TOKEN, b"\x00" + _API_KEY_TOKEN)
 
 
 def _ours(folder: str) -> list[Source]:

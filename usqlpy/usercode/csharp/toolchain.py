@@ -14,10 +14,10 @@ from pathlib import Path
 from usqlpy.diagnostics import Code, Source, fault
 
 _INSTALL = (
-    "install Mono: `sudo apt install mono-mcs libnewtonsoft-json5.0-cil` on Debian or Ubuntu, "
+    "install Mono: `sudo apt install mono-mcs libmono-i18n-west4.0-cil libnewtonsoft-json5.0-cil` on Debian or Ubuntu, "
     "or `brew install mono` on macOS"
 )
-_OPTIONS = ("-noconfig", "-debug", "-optimize+", "-unsafe", "-warn:0", "-codepage:utf8", "-langversion:latest")
+_OPTIONS = ("-noconfig", "-debug", "-unsafe", "-warn:0", "-codepage:utf8", "-langversion:latest")
 _ERROR = re.compile(r"^(?:(.+?)\((\d+),(\d+)\+?\): )?error CS(\d+): (.*)$", re.MULTILINE)
 _REPORT = "errors.txt"
 
@@ -92,7 +92,14 @@ class Toolchain:
         paths = [os.path.relpath(path, draft) if path.is_relative_to(self._cache) else path for path in references]
         target = "exe" if output.endswith(".exe") else "library"
         command = [self._mcs, *_OPTIONS, f"-target:{target}", f"-out:{output}", *(f"-r:{path}" for path in paths)]
-        done = subprocess.run([*command, *files], cwd=draft, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        done = subprocess.run(
+            [*command, *files],
+            cwd=draft,
+            env={**os.environ, "LC_ALL": "C.UTF-8"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=False,
+        )
         for name in files:
             (draft / name).unlink()
         if done.returncode == 0:

@@ -5,11 +5,12 @@ using System.Globalization;
 using System.IO;
 using System.Linq;
 using System.Reflection;
+using System.Text;
 using System.Threading;
 
 namespace Usqlpy
 {
-    /// <summary>The process in which user code runs. It serves one request at a time, and ends after a failure.</summary>
+    /// <summary>The process in which user code runs. It serves one request at a time, and none after a failure.</summary>
     static class Program
     {
         static readonly Dictionary<string, Expression> Expressions = new Dictionary<string, Expression>();
@@ -23,6 +24,7 @@ namespace Usqlpy
             CultureInfo.DefaultThreadCurrentCulture = CultureInfo.DefaultThreadCurrentUICulture = culture;
             Console.SetOut(TextWriter.Null);
             Console.SetError(TextWriter.Null);
+            UseWindowsCodePage();
 
             var wire = new Wire(arguments[0], arguments[1]);
             var assemblies = new List<Assembly>();
@@ -42,12 +44,27 @@ namespace Usqlpy
                 {
                     Failure.Send(wire, thrown, assemblies);
                     wire.Flush();
+                    wire.Drain();
                 }
                 catch (IOException)
                 {
                     // Nobody is listening.
                 }
                 EndWithParent(arguments[2], folder);
+            }
+        }
+
+        /// <summary>Mono takes Encoding.Default from the locale, and has no setting for it.</summary>
+        static void UseWindowsCodePage()
+        {
+            try
+            {
+                typeof(Encoding).GetField("defaultEncoding", BindingFlags.NonPublic | BindingFlags.Static)
+                    ?.SetValue(null, Encoding.GetEncoding(1252));
+            }
+            catch (NotSupportedException)
+            {
+                // Debian packs the code pages apart, and most code needs none.
             }
         }
 

@@ -61,6 +61,9 @@ namespace Usqlpy
         }
 
         public void Flush() => writer.Flush();
+
+        /// <summary>Discard the rest of a request, since usqlpy reads nothing until it has written it all.</summary>
+        public void Drain() => reader.BaseStream.CopyTo(Stream.Null);
     }
 
     /// <summary>An Arrow buffer of numbers, as it is built.</summary>
