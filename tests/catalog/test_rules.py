@@ -209,6 +209,15 @@ def test_labels_are_equal_as_keys_are_and_moments_must_be_utc(transaction):
         transaction.add_partitions(U, [(Decimal(2), 0.0, DateTime(5))])
 
 
+def test_rows_go_to_the_partition_that_their_values_equal(tmp_path):
+    with job(tmp_path) as transaction:
+        transaction.create_table(T, (Column("t", DATETIME),), layout("t", ("t",)))
+        transaction.add_partitions(T, [(DateTime(5, 1),)])
+        fill(transaction.insert(T), [(DateTime(5),)], (DateTime(5),))
+    with job(tmp_path) as transaction:
+        assert [segment.partition[0].kind for segment in transaction.table(T).segments] == [1]
+
+
 def test_dropping_a_container_drops_only_its_contents(tmp_path):
     with job(tmp_path) as transaction:
         transaction.create(Database(("Shop",)))

@@ -1,6 +1,7 @@
 """The files of one INSERT."""
 
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
 from usqlpy.catalog.labels import canonical
@@ -23,8 +24,13 @@ class Insertion:
     def new_file(self, label: Label = ()) -> Path:
         """Where to write a Parquet file for one of `table.partitions`. The folder exists, and the file does not."""
         path = self._new_path()
-        self._labels[path] = canonical(label, self.table.partition_columns)
+        self._labels[path] = self._own_labels[canonical(label, self.table.partition_columns)] if label else ()
         return path
+
+    @cached_property
+    def _own_labels(self) -> dict[Label, Label]:
+        """A row's values may equal a label and yet differ from it, in a DateTime's kind or a decimal's scale."""
+        return {label: label for label in self.table.partitions}
 
     def add(self, path: Path, rows: int) -> None:
         """Report a file as written and closed. One that has no rows, or is never reported, is discarded."""
