@@ -18,12 +18,18 @@ from typing import Any, TypeVar
 from usqlpy.diagnostics import Code, UsqlError, closest, fault
 
 FILE_NAME = "usqlpy.toml"
+IN_MEMORY = ":memory:"
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _SECRET_IN_URL = re.compile(r"://[^/]*:[^/]*@|\?")
+_SECRET_IN_CONNECTION = re.compile(
+    r"(pwd|pass(word|wd|phrase|code)|secret|token|(access|account|api|private)[ _]?key)\s*=|://[^/;]*:[^/;]*@",
+    re.IGNORECASE,
+)
+_KEYWORD = re.compile(r"\w[\w .-]*")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _PLUGIN = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
-_KINDS = {str: "a string", bool: "true or false", dict: "a table"}
+_KINDS = {str: "a string", int: "a whole number", bool: "true or false", dict: "a table"}
 
 T = TypeVar("T")
 
@@ -48,6 +54,23 @@ class Account:
 
 
 @dataclass(frozen=True)
+class OdbcConnection:
+    """A database behind an ODBC driver. The variables are those of the environment that hold its secrets."""
+
+    connection_string: str = ""
+    connection_string_variable: str | None = None
+    keywords: Mapping[str, str] = field(default_factory=dict)
+    """The parts that were given one by one, under ODBC's keywords. They beat those of the string."""
+    password_variable: str | None = None
+
+
+@dataclass(frozen=True)
+class SqliteConnection:
+    file: Path | None
+    """None for a database in memory."""
+
+
+@dataclass(frozen=True)
 class Settings:
     data_root: Path
     mounts: Mapping[str, str] = field(default_factory=dict)
@@ -57,10 +80,19 @@ class Settings:
     """From the name that scripts use to `module:Class`."""
     folder: Path | None = None
     """Where the settings file is, if there is one."""
+    connections: Mapping[str, OdbcConnection | SqliteConnection] = field(default_factory=dict)
+    """By the name that follows `CREDENTIAL =`."""
+    assemblies: Mapping[str, Path] = field(default_factory=dict)
+    """From the name that scripts reference to an absolute path."""
 
 
 def load_settings(
-    script_folder: Path, *, data_root: Path | None = None, mounts: Mapping[str, str] = {}, config: Path | None = None
+    script_folder: Path,
+    *,
+    data_root: Path | None = None,
+    mounts: Mapping[str, str] = {},
+    assemblies: Mapping[str, Path | str] = {},
+    config: Path | None = None,
 ) -> Settings:
     """The settings for a script: those of `config`, or else of the nearest `usqlpy.toml`, under the options."""
     script_folder = _absolute(script_folder, Path())
@@ -75,11 +107,16 @@ def load_settings(
 
     merged = {prefix: target for prefix, target in settings.mounts.items() if prefix not in mounts}
     merged.update({prefix: _mount_target(prefix, target, Path(), Code.USAGE) for prefix, target in mounts.items()})
-    return replace(settings, data_root=root, mounts=merged)
+    given = {name: _absolute(path, Path()) for name, path in assemblies.items()}
+    return replace(settings, data_root=root, mounts=merged, assemblies={**settings.assemblies, **given})
 
 
 def is_url(target: str) -> bool:
     return _URL.match(target) is not None
+
+
+def holds_secret(connection_string: str) -> bool:
+    return _SECRET_IN_CONNECTION.search(connection_string) is not None
 
 
 class _Table:
@@ -97,17 +134,23 @@ class _Table:
     def get(self, key: str, kind: type[T]) -> T | None:
         self._known.append(key)
         value = self._entries.get(key)
-        if value is None or isinstance(value, kind):
+        if value is None or (isinstance(value, kind) and isinstance(value, bool) == (kind is bool)):
             return value
         raise self.error(key, f"must be {_KINDS[kind]}")
 
     def table(self, key: str) -> _Table:
         return _Table(self.file, self.get(key, dict) or {}, f"{self._prefix}{key}.")
 
-    def secret_variable(self, key: str) -> str | None:
+    def path(self, key: str) -> Path:
+        text = self.get(key, str)
+        if not text or "\0" in text:
+            raise self.error(key, "is not a path")
+        return _absolute(text, self.file.parent)
+
+    def secret_variable(self, key: str, *, is_always_secret: bool = True) -> str | None:
         """The environment variable that `KEY_env` names."""
         cure = f'put the secret in an environment variable, and write `{key}_env = "THE_VARIABLE"`'
-        if key in self._entries:
+        if key in self._entries and (is_always_secret or holds_secret(self.get(key, str) or "")):
             raise self.error(key, "is a secret written in place", cure)
         variable = self.get(f"{key}_env", str)
         if variable is not None and not _VARIABLE.fullmatch(variable):
@@ -141,6 +184,8 @@ def _read_file(file: Path, script_folder: Path) -> Settings:
         accounts=_accounts(top.table("accounts")),
         plugins=_plugins(top.table("plugins")),
         folder=file.parent,
+        connections=_connections(top.table("connections")),
+        assemblies=_assemblies(top.table("assemblies")),
     )
     top.refuse_other_keys()
     return settings
@@ -202,6 +247,54 @@ def _account(accounts: _Table, name: str) -> Account:
     if endpoint and ways[0].sign_in is SignIn.CONNECTION_STRING:
         raise table.error("endpoint", "cannot go with a connection string, which names its own")
     return ways[0]
+
+
+def _connections(table: _Table) -> dict[str, OdbcConnection | SqliteConnection]:
+    return {name: _connection(table, name) for name in table}
+
+
+def _connection(connections: _Table, name: str) -> OdbcConnection | SqliteConnection:
+    table = connections.table(name)
+    if (file := table.get("sqlite", str)) is not None:
+        if other := next((key for key in table if key != "sqlite"), None):
+            raise table.error(other, "cannot go with `sqlite`, which needs only its file")
+        return SqliteConnection(None if file == IN_MEMORY else table.path("sqlite"))
+    parts = {
+        "driver": "Driver",
+        "dsn": "DSN",
+        "server": "Server",
+        "port": "Port",
+        "database": "Database",
+        "user": "UID",
+    }
+    given = {keyword: table.get(key, int) if key == "port" else table.get(key, str) for key, keyword in parts.items()}
+    keywords = {keyword: str(value) for keyword, value in given.items() if value is not None}
+    connection = OdbcConnection(
+        table.get("connection_string", str) or "",
+        table.secret_variable("connection_string", is_always_secret=False),
+        {**_driver_options(table.table("options")), **keywords},
+        table.secret_variable("password"),
+    )
+    table.refuse_other_keys()
+    if connection.connection_string and connection.connection_string_variable:
+        raise table.error("connection_string", "cannot go with `connection_string_env`")
+    if connection == OdbcConnection():
+        raise connections.error(name, "names no database", "give `sqlite`, `driver`, `dsn` or `connection_string`")
+    return connection
+
+
+def _driver_options(table: _Table) -> dict[str, str]:
+    options = {keyword: table.get(keyword, str) or "" for keyword in table}
+    for keyword, value in options.items():
+        if holds_secret(f"{keyword}={value}"):
+            raise table.error(keyword, "is a secret written in place", "use `password_env` or `connection_string_env`")
+        if not _KEYWORD.fullmatch(keyword):
+            raise table.error(keyword, "is not a keyword of a connection string")
+    return options
+
+
+def _assemblies(table: _Table) -> dict[str, Path]:
+    return {name: table.path(name) for name in table}
 
 
 def _plugins(table: _Table) -> dict[str, str]:

@@ -1,0 +1,59 @@
+"""Drive `Sources` with Python values."""
+
+from contextlib import contextmanager
+
+import pyarrow as pa
+
+from usqlpy.plan.types import Column
+from usqlpy.runtime.arrow import arrow_type, from_arrow, to_arrow
+from usqlpy.settings import load_settings
+from usqlpy.sources import Command, Definition, Kind, Location, Sources
+from usqlpy.storage import Store
+
+MART = Definition("Mart", Kind.ODBC, None, "Login")
+
+
+class Client:
+    """One source of an open `Sources`."""
+
+    def __init__(self, sources, definition):
+        self.sources = sources
+        self.definition = definition
+
+    def write(self, table, columns, rows):
+        """`columns` maps names to types."""
+        arrays = [to_arrow([row[n] for row in rows], type) for n, type in enumerate(columns.values())]
+        schema = tuple(Column(*each) for each in columns.items())
+        batch = pa.RecordBatch.from_arrays(arrays, list(columns))
+        return self.sources.insert(self.definition, Location(table), schema, [batch])
+
+    def truncate(self, table):
+        self.sources.truncate(self.definition, Location(table))
+
+    def types(self, request):
+        return {column.name: str(column.type) for column in self.sources.describe(self.definition, request)}
+
+    def table(self, name, columns=None):
+        return self.rows(Location(name), columns)
+
+    def query(self, sql):
+        return self.rows(Command(sql))
+
+    def rows(self, request, columns=None):
+        described = self.sources.describe(self.definition, request)
+        schema = described if columns is None else [Column(*each) for each in columns.items()]
+        rows = []
+        for batch in self.sources.read(self.definition, request, schema):
+            assert batch.schema.types == [arrow_type(column.type) for column in schema]
+            values = [from_arrow(array, column.type) for array, column in zip(batch.columns, schema, strict=True)]
+            rows += zip(*values, strict=True) if values else [()] * batch.num_rows
+        return rows
+
+
+@contextmanager
+def client(folder, definition=MART, toml=None):
+    if toml is not None:
+        (folder / "usqlpy.toml").write_text(toml)
+    settings = load_settings(folder)
+    with Sources(settings, Store(settings)) as sources:
+        yield Client(sources, definition)

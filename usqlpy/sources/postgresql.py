@@ -1,0 +1,149 @@
+"""PostgreSQL.
+
+Its driver reads `infinity`, a date BC or a large `oid` as some other value, and holds a whole result in memory.
+So the server is asked for the types, turns such values into text, and hands the rows over through a cursor.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import ClassVar
+
+from usqlpy.plan import types
+from usqlpy.plan.types import Type
+from usqlpy.runtime.values import TICKS_PER_DAY
+from usqlpy.sources.database import Answer, Database, Field, Table, Values
+from usqlpy.sources.links import RefusedError, Row, next_batch_size
+from usqlpy.sources.odbc import OdbcLink
+from usqlpy.sources.spool import Spool
+from usqlpy.sources.standard import Standard
+
+_AS_TEXT = "{}::text"
+_READ_AS: dict[str, tuple[Type, str]] = {
+    "boolean": (types.BOOL, "{}"),
+    "smallint": (types.SHORT, "{}"),
+    "integer": (types.INT, "{}"),
+    "bigint": (types.LONG, "{}"),
+    "oid": (types.LONG, "{}::bigint"),
+    "real": (types.FLOAT, "{}::float8"),
+    "double precision": (types.DOUBLE, "{}"),
+    "numeric": (types.DECIMAL, _AS_TEXT),
+    "money": (types.DECIMAL, "{}::numeric::text"),
+    "bytea": (types.BYTES, "{}"),
+    "uuid": (types.GUID, _AS_TEXT),
+    "character": (types.STRING, "{}"),
+    "date": (types.DATETIME, _AS_TEXT),
+    "timestamp without time zone": (types.DATETIME, _AS_TEXT),
+    "timestamp with time zone": (types.DATETIME, _AS_TEXT),
+}
+_CREATED_AS = {
+    types.BOOL: "boolean",
+    **dict.fromkeys((types.SBYTE, types.BYTE, types.SHORT), "smallint"),
+    **dict.fromkeys((types.USHORT, types.INT), "integer"),
+    **dict.fromkeys((types.UINT, types.LONG), "bigint"),
+    types.ULONG: "numeric(20)",
+    types.FLOAT: "real",
+    types.DOUBLE: "double precision",
+    types.DECIMAL: "numeric",
+    types.CHAR: "varchar(1)",
+    types.STRING: "text",
+    types.BYTES: "bytea",
+    types.GUID: "uuid",
+    types.DATETIME: "timestamp",
+}
+_ARGUMENTS = re.compile(r"\((\d+)(?:,(-?\d+))?\)")
+
+_TABLES = """
+    SELECT nspname::text, relname::text, pg_table_is_visible(c.oid)
+    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE relkind IN ('r', 'p', 'v', 'm', 'f')"""
+# A domain has the limits of the type beneath it.
+_FIELDS = """
+    WITH RECURSIVE f(place, name, type, modifier, required) AS (
+        SELECT attnum, attname::text, atttypid, atttypmod, attnotnull FROM pg_attribute
+        WHERE attrelid = ?::text::regclass AND attnum > 0 AND NOT attisdropped
+        UNION ALL
+        SELECT place, name, typbasetype, typtypmod, required FROM f JOIN pg_type t ON t.oid = type AND typtype = 'd')
+    SELECT name, format_type(type, modifier), required
+    FROM f JOIN pg_type t ON t.oid = type AND typtype <> 'd' ORDER BY place"""
+
+
+class Postgresql(Standard):
+    driver_options: ClassVar[dict[str, str]] = {
+        "boolsaschar": "0",
+        "byteaaslongvarbinary": "1",
+        "lfconversion": "0",
+        "usedeclarefetch": "0",
+        "protocol": "7.4-2",  # A statement that fails does not end the transaction.
+    }
+    longest_name = 63
+    emptying = "TRUNCATE TABLE {}"
+
+    def __init__(self, link: OdbcLink) -> None:
+        super().__init__(link)
+        self._cursors = count()
+        link.run("SET TIME ZONE 'UTC'")
+
+    def tables(self) -> Sequence[Table]:
+        return [Table(*row) for row in self.link.run(_TABLES)]
+
+    def has_schema(self, schema: str) -> bool:
+        return bool(self.link.run("SELECT 1 FROM pg_namespace WHERE nspname::text = ?", schema))
+
+    def fields(self, table: Table) -> Sequence[Field]:
+        return [self._field(*row) for row in self.link.run(_FIELDS, self.reference(table))]
+
+    def column_type(self, type: Type) -> str:
+        return _CREATED_AS[type]
+
+    def execute(self, command: str) -> Answer:
+        query = f"(\n{command.rstrip().rstrip(';')}\n)"
+        try:
+            names = [column[0] for column in self.link.query(f"SELECT * FROM {query} q LIMIT 0").description]
+        except RefusedError:
+            names = []
+        if not names:  # It is more than a query, or it is wrong and will now say why.
+            fields, rows = super().execute(command)
+            return Answer([replace(field, scale=None) for field in fields], rows)
+        aliases = [f"c{position}" for position in range(len(names))]
+        source = f"{query} q({', '.join(aliases)})"
+        kinds = ", ".join(f"pg_typeof(COALESCE({alias}, NULL))::text" for alias in aliases)
+        (declared,) = self.link.run(
+            f"SELECT {kinds} FROM (SELECT) one LEFT JOIN (SELECT * FROM {source} LIMIT 0) q ON true"
+        )
+        fields = [self._field(alias, type) for alias, type in zip(aliases, declared, strict=True)]
+        rows = Spool(self.select(fields, source))
+        return Answer([replace(field, name=name) for field, name in zip(fields, names, strict=True)], rows)
+
+    def select(self, fields: Sequence[Field], source: str) -> Iterator[Sequence[Row]]:
+        cursor = f"usqlpy_{next(self._cursors)}"
+        self.link.run(f"DECLARE {cursor} NO SCROLL CURSOR FOR {self.selecting(fields, source)}")
+        rows: Sequence[Row] = ()
+        while rows := self.link.run(f"FETCH {next_batch_size(rows)} FROM {cursor}"):
+            yield rows
+        self.link.run(f"CLOSE {cursor}")
+
+    def insert(self, table: Table, fields: Sequence[Field], columns: Sequence[Values]) -> None:
+        Database.insert(self, table, fields, columns)
+
+    def prepare(self) -> None:
+        self.link.run("SET CONSTRAINTS ALL IMMEDIATE")
+
+    def _field(self, name: str, declared: str, is_required: bool = False) -> Field:
+        base, arguments = _ARGUMENTS.sub("", declared), _ARGUMENTS.search(declared)
+        first = int(arguments[1]) if arguments else None
+        type, selection = _READ_AS.get(base, (types.STRING, _AS_TEXT))
+        field = Field(name, declared, type if is_required else type.nullable, selection=selection)
+        if base in ("character", "character varying"):
+            return replace(field, length=first)
+        if base == "numeric" and arguments:
+            return replace(field, precision=first, scale=int(arguments[2] or 0))
+        if base == "money":
+            return replace(
+                field, scale=self.link.run("SELECT scale(0::money::numeric)")[0][0], placeholder="?::numeric"
+            )
+        if base == "date":
+            return replace(field, step=TICKS_PER_DAY)
+        if base.startswith(("time ", "timestamp ")) or base == "interval":
+            return replace(field, scale=6 if first is None else first, is_zoned="with time zone" in base)
+        return field
