@@ -145,8 +145,9 @@ def check_hostile_files(session, chance, count):
     return readers
 
 
-@pytest.mark.parametrize("block", [16, 1 << 18])
-def test_hostile_files_are_split_alike(session, monkeypatch, block):
+@pytest.mark.parametrize(("block", "small_file"), [(16, 0), (1 << 18, 0), (1 << 17, 1 << 16)])
+def test_hostile_files_are_split_alike(session, monkeypatch, block, small_file):
+    monkeypatch.setattr(text_scan_check, "_SMALL_FILE", small_file)
     monkeypatch.setattr(text_scan_check, "_BLOCK", block)
     readers = check_hostile_files(session, random.Random(block), 400)
     assert min(readers["read_csv"], readers["read_parquet"], readers[None]) > 20

@@ -1,17 +1,23 @@
-"""Move values between Python and Arrow arrays, in the form in which engines store each type."""
+"""Move values between Python and Arrow arrays, in the form in which engines store each type.
+
+pyarrow is slow to import, and `stored_values` does without it.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from decimal import Context, Decimal
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from uuid import UUID
-
-import pyarrow as pa
 
 from usqlpy.plan.stored import StoredType, stored_as
 from usqlpy.plan.types import BYTES, DATETIME, DECIMAL, GUID, LISTS, STRING, Type
 from usqlpy.runtime.values import DateTime, SqlMap, from_units, to_units
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 Convert = Callable[[Any], Any]
 
@@ -25,9 +31,16 @@ def arrow_type(type: Type) -> pa.DataType:
     return _arrow_type(stored)
 
 
+def stored_values(values: Sequence[Any], type: Type) -> Sequence[Any]:
+    """With a tuple for each struct. A string may be ordinary text or UTF-16 units, and a DateTime may be a datetime."""
+    return _convert_all(values, _storer(type.plain))
+
+
 def to_arrow(values: Sequence[Any], type: Type) -> pa.Array:
-    """`values` as an array. A string may be ordinary text or UTF-16 units, and a DateTime may be a datetime."""
-    return pa.array(_convert_all(values, _storer(type.plain)), arrow_type(type))
+    """The `stored_values` as an array."""
+    import pyarrow as pa
+
+    return pa.array(stored_values(values, type), arrow_type(type))
 
 
 def from_arrow(array: pa.Array | pa.ChunkedArray, type: Type, *, units: bool = False) -> Sequence[Any]:
@@ -37,6 +50,8 @@ def from_arrow(array: pa.Array | pa.ChunkedArray, type: Type, *, units: bool = F
 
 @cache
 def _arrow_type(stored: StoredType) -> pa.DataType:
+    import pyarrow as pa
+
     if stored.name == "list":
         return pa.list_(_arrow_type(stored.fields[0][1]))
     if stored.name == "struct":

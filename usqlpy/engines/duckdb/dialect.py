@@ -1,10 +1,12 @@
 """Where DuckDB's SQL is its own."""
 
 from collections.abc import Callable
+from functools import cache
 
-from sqlglot import ErrorLevel, exp
+from sqlglot import Dialect, ErrorLevel, Generator, exp
 
-from usqlpy.plan.stored import StoredType
+from usqlpy.plan.stored import StoredType, stored_as
+from usqlpy.plan.types import Type
 from usqlpy.sql import terms
 from usqlpy.sql.lower import Fallback
 from usqlpy.sql.spell import Speller, call
@@ -31,8 +33,39 @@ _TYPES = {
 }
 
 
+class _NullsLast(Dialect):
+    NULL_ORDERING = "nulls_are_last"
+
+
+class _Generator(Generator):
+    """What we use of sqlglot's own generator for DuckDB, which takes half as long to import as DuckDB does."""
+
+    COPY_HAS_INTO_KEYWORD = False
+    INT_DIV_OPERATOR = "//"
+    LIMIT_FETCH = "LIMIT"
+    SEMI_ANTI_JOIN_WITH_SIDE = False
+    SET_ASSIGNMENT_REQUIRES_VARIABLE_KEYWORD = True
+    STRUCT_DELIMITER = ("(", ")")
+    TYPE_MAPPING = {_Type.FLOAT: "REAL", _Type.UINT: "UINTEGER", _Type.VARBINARY: "BLOB"}  # noqa: RUF012
+
+    def datatype_sql(self, expression: exp.DataType) -> str:
+        if expression.this is _Type.ARRAY:
+            return f"{self.expressions(expression, flat=True)}[]"
+        return super().datatype_sql(expression)
+
+    def lambda_sql(self, expression: exp.Lambda, arrow_sep: str = ":", wrap: bool = False) -> str:
+        return f"LAMBDA {super().lambda_sql(expression, arrow_sep, wrap)}"
+
+
 def sql_text(tree: exp.Expr) -> str:
-    return tree.sql("duckdb", copy=False, unsupported_level=ErrorLevel.RAISE)
+    return _Generator(dialect=_NullsLast, unsupported_level=ErrorLevel.RAISE).generate(tree, copy=False)
+
+
+@cache
+def type_name(type: Type) -> str:
+    stored = stored_as(type)
+    assert stored is not None
+    return sql_text(data_type(stored))
 
 
 def data_type(type: StoredType) -> exp.DataType:

@@ -1,15 +1,22 @@
 """Hand rows that Python has over to DuckDB, and take a query's rows back."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import islice
+from decimal import Decimal
+from functools import cache
+from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 from sqlglot import exp
 
-from usqlpy.engines.duckdb.dialect import sql_text
+from usqlpy.engines.duckdb.dialect import sql_text, type_name
 from usqlpy.engines.duckdb.session import Session
+from usqlpy.plan.stored import StoredType, stored_as
 from usqlpy.plan.types import BOOL, Type
+from usqlpy.runtime.arrow import arrow_type, from_arrow, stored_values, to_arrow
+from usqlpy.runtime.values import to_single
 from usqlpy.sql.queries import select, union_all
 from usqlpy.sql.representation import column, literal
 from usqlpy.sql.spell import call
@@ -18,6 +25,7 @@ from usqlpy.sql.terms import Declined
 Row = Sequence[Any]
 
 _MOST_LITERAL_ROWS = 8
+_MOST_JSON = 1 << 18
 _FIRST_BATCH, _LARGEST_BATCH, _BATCH_BYTES = 16, 32_768, 8 << 20
 
 
@@ -35,29 +43,85 @@ def query_of_constants(session: Session, rows: Sequence[Row], types: Mapping[int
 
 def query_of_rows(session: Session, rows: Iterable[Row], types: Mapping[int, Type]) -> exp.Query:
     """Likewise for any number of rows, which pass through a scratch file and so need not fit in memory."""
+    path, rest, head = session.scratch / session.new_name("rows"), iter(rows), []
+    # JSON is slow to write, but pyarrow is slower to import.
+    with path.open("w", encoding="utf-8") as file:
+        size = 0
+        for row in rest:
+            head.append(row)
+            if size > _MOST_JSON or (line := _json_line(row, types)) is None:
+                break
+            size += file.write(line)
+        else:
+            return _read(session, types, "read_json", path, **_json_options(types))
+    _write_parquet(path, chain(head, rest), types)
+    session.expect_input(path.stat().st_size)
+    return _read(session, types, "read_parquet", path)
+
+
+def _read(session: Session, types: Iterable[int], reader: str, path: Path, **options: Any) -> exp.Query:
+    named = [_named(*option) for option in {**options, "hive_partitioning": False}.items()]
+    source = call(reader, exp.Literal.string(str(path)), *named)
+    return select({n: session.speller.spell(column(n)) for n in types}, source)
+
+
+def _named(name: str, value: Any) -> exp.Expr:
+    return exp.PropertyEQ(this=exp.to_identifier(name, quoted=True), expression=exp.convert(value))
+
+
+def _json_options(types: Mapping[int, Type]) -> dict[str, Any]:
+    columns = [_named(f"c{n}", type_name(type)) for n, type in (types or {0: BOOL}).items()]
+    return {"columns": call("struct_pack", *columns), "format": "newline_delimited", "records": True}
+
+
+def _json_line(row: Row, types: Mapping[int, Type]) -> str | None:
+    """None for a row that is long, or has a value that DuckDB might not read as it reads an Arrow array."""
+    try:
+        cells = {f"c{n}": _as_json(stored_values([row[n]], type)[0], stored_as(type)) for n, type in types.items()}
+    except TypeError:
+        return None
+    return f"{line}\n" if len(line := json.dumps(cells)) < _MOST_JSON else None
+
+
+def _as_json(value: Any, stored: StoredType | None) -> Any:
+    match value, stored:
+        case (None, _) | (str(), StoredType("string")) | (bool(), StoredType("bool")):
+            return value
+        case int(), StoredType(name) if "int" in name and type(value) is int and value in _integers(name):
+            return value
+        case float(), StoredType("float64" | "float32" as name) if name == "float64" or value == to_single(value):
+            return repr(float(value))
+        case Decimal(), StoredType("decimal"):
+            return f"{value:f}"
+        case list(), StoredType("list", ((_, item),)):
+            return [_as_json(each, item) for each in value]
+        case tuple(), StoredType("struct", fields):
+            return {name: _as_json(each, field) for each, (name, field) in zip(value, fields, strict=True)}
+    raise TypeError
+
+
+@cache
+def _integers(name: str) -> range:
+    count = 1 << int(name.rpartition("int")[2])
+    return range(count) if name.startswith("u") else range(-count // 2, count // 2)
+
+
+def _write_parquet(path: Path, rows: Iterator[Row], types: Mapping[int, Type]) -> None:
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    from usqlpy.runtime.arrow import arrow_type, to_arrow
-
-    path = session.scratch / session.new_name("rows")
     schema = pa.schema([(f"c{n}", arrow_type(type)) for n, type in (types or {0: BOOL}).items()])
-    rest, size = iter(rows), _FIRST_BATCH
+    size = _FIRST_BATCH
     with ParquetWriter(path, schema, use_dictionary=False, write_statistics=False) as writer:
-        while batch := list(islice(rest, size)):
+        while batch := list(islice(rows, size)):
             arrays = [to_arrow([row[n] for row in batch], type) for n, type in types.items()]
             table = pa.Table.from_arrays(arrays or [pa.nulls(len(batch), pa.bool_())], schema=schema)
             writer.write_table(table)
             size = max(1, min(size * 8, _LARGEST_BATCH, size * _BATCH_BYTES // (table.nbytes + 1)))
-    plain = exp.PropertyEQ(this=exp.to_identifier("hive_partitioning"), expression=exp.false())
-    source = call("read_parquet", exp.Literal.string(str(path)), plain)
-    return select({n: session.speller.spell(column(n)) for n in types}, source)
 
 
 def rows_of_query(session: Session, query: exp.Query, types: Sequence[Type]) -> Iterator[Row]:
     """The rows of `query`, with strings as ordinary text. No other query may run until they have all been read."""
-    from usqlpy.runtime.arrow import from_arrow
-
     with session.running():
         for batch in session.connection.sql(sql_text(query)).to_arrow_reader(_LARGEST_BATCH // 4):
             yield from zip(

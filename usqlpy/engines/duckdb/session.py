@@ -1,6 +1,11 @@
-"""One job's connection to DuckDB, and the Python that its queries call back into."""
+"""One job's connection to DuckDB, and the Python that its queries call back into.
 
-from collections.abc import Callable, Iterator
+Few jobs ever call Python, and defining a function makes DuckDB import NumPy, which takes longer than a small job does.
+So a small job's statement is first run with stand-ins that only raise, and again if one of them is reached.
+"""
+
+import sys
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from inspect import Parameter, Signature
@@ -12,9 +17,9 @@ import duckdb
 from duckdb.func import FunctionNullHandling, PythonUDFType
 from sqlglot import exp
 
-from usqlpy.engines.duckdb.dialect import DuckDBSpeller, data_type, sql_text
-from usqlpy.plan.stored import stored_as
-from usqlpy.plan.types import BOOL, Type
+from usqlpy.engines.duckdb.dialect import DuckDBSpeller, sql_text, type_name
+from usqlpy.plan.types import BOOL
+from usqlpy.runtime.arrow import from_arrow, to_arrow
 from usqlpy.runtime.evaluate import compile_scalar
 from usqlpy.runtime.exceptions import DotNetError
 from usqlpy.sql.lower import Fallback
@@ -26,6 +31,9 @@ _SETTINGS: dict[str, Any] = {
     "max_expression_depth": 10_000,
     "python_enable_replacements": False,
 }
+_SMALL_INPUT = 4 << 20
+"""The bytes that can be read again in about the time that NumPy takes to import."""
+_NEEDS_PYTHON = "a stand-in was called"
 
 
 class Session:
@@ -38,21 +46,44 @@ class Session:
             settings["threads"] = threads
         if memory_limit is not None:
             settings["memory_limit"] = f"{memory_limit}B"
-        self.connection = duckdb.connect(config=settings)
-        self.connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+        self._connection = duckdb.connect(config=settings)
+        self._connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
         self.speller = DuckDBSpeller(self._register)
         self._numbers = count()
         self._failure: BaseException | None = None
+        self._input_bytes = 0
+        self._undefined: dict[str, Fallback] = {}
+        self._stand_ins: set[str] = set()
+
+    @property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        """On which whatever has been spelt so far can be run."""
+        for name in list(self._undefined):
+            self._define(name, self._undefined.pop(name))
+        return self._connection
 
     def close(self) -> None:
-        self.connection.close()
+        self._connection.close()
+
+    def expect_input(self, size: int) -> None:
+        """Count the bytes of files that queries are about to read."""
+        self._input_bytes += size
 
     def new_name(self, prefix: str) -> str:
         return f"{prefix}{next(self._numbers)}"
 
     def execute(self, statement: exp.Expr) -> duckdb.DuckDBPyConnection:
+        text = sql_text(statement)
+        # A query's rows are computed as they are fetched, when it is too late to start again.
+        is_quick_to_repeat = self._input_bytes < _SMALL_INPUT and not isinstance(statement, exp.Query)
         with self.running():
-            return self.connection.execute(sql_text(statement))
+            if is_quick_to_repeat and "numpy" not in sys.modules:
+                try:
+                    return self._with_stand_ins().execute(text)
+                except duckdb.Error as error:
+                    if _NEEDS_PYTHON not in str(error):
+                        raise
+            return self.connection.execute(text)
 
     def store(self, query: exp.Query) -> str:
         """Keep the rows of `query`, in order, in a table that spills to disk, and give its name."""
@@ -61,12 +92,12 @@ class Session:
         return name
 
     def drop(self, table: str) -> None:
-        self.connection.execute(f"DROP TABLE {table}")
+        self._connection.execute(f"DROP TABLE {table}")
 
     def progress(self) -> float | None:
         """The share of the running query that is done, if that is known. Any thread may ask."""
         try:
-            percent = self.connection.query_progress()
+            percent = self._connection.query_progress()
         except duckdb.Error:
             return None
         return percent / 100 if percent > 0 else None
@@ -79,7 +110,7 @@ class Session:
         except Exception as error:
             failure, self._failure = self._failure, None
             if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
-                self.connection.interrupt()
+                self._connection.interrupt()
                 raise KeyboardInterrupt from None
             if failure is None:
                 raise
@@ -95,8 +126,19 @@ class Session:
             raise
 
     def _register(self, fallback: Fallback) -> str:
-        from usqlpy.runtime.arrow import from_arrow, to_arrow
+        self._undefined[name := self.new_name("python")] = fallback
+        return name
 
+    def _with_stand_ins(self) -> duckdb.DuckDBPyConnection:
+        for name in self._undefined.keys() - self._stand_ins:
+            fallback = self._undefined[name]
+            parameters = ", ".join(f"p{n}" for n in range(len(fallback.variables) or 1))
+            body = f"CAST(error('{_NEEDS_PYTHON}') AS {type_name(fallback.scalar.type)})"
+            self._connection.execute(f"CREATE MACRO {name}({parameters}) AS {body}")
+            self._stand_ins.add(name)
+        return self._connection
+
+    def _define(self, name: str, fallback: Fallback) -> None:
         types = [variable.type for variable in fallback.variables]
         # Most fallbacks are never called.
         compiled = cache(lambda: compile_scalar(fallback.scalar, fallback.variables))
@@ -107,27 +149,19 @@ class Session:
                 rows = zip(*columns, strict=True) if columns else [()] * len(arrays[0])
                 return to_arrow(list(map(compiled(), rows)), fallback.scalar.type)
 
-        return self.define_function(evaluate, types or [BOOL], fallback.scalar.type)
-
-    def define_function(self, function: Callable[..., Any], parameters: list[Type], returns: Type) -> str:
-        """Make `function`, from Arrow arrays to one, callable in SQL, and give its name."""
-        name = self.new_name("python")
+        if name in self._stand_ins:
+            self._connection.execute(f"DROP MACRO {name}")
+        parameters = types or [BOOL]
         # DuckDB counts the parameters, and takes `*arrays` for one.
         named = [Parameter(f"array{n}", Parameter.POSITIONAL_ONLY) for n in range(len(parameters))]
-        function.__signature__ = Signature(named)  # type: ignore[attr-defined]
-        self.connection.create_function(
+        evaluate.__signature__ = Signature(named)  # type: ignore[attr-defined]
+        self._connection.create_function(
             name,
-            function,
-            [self._engine_type(type) for type in parameters],
-            self._engine_type(returns),
+            evaluate,
+            [self._connection.sqltype(type_name(type)) for type in parameters],
+            self._connection.sqltype(type_name(fallback.scalar.type)),
             type=PythonUDFType.ARROW,
             null_handling=FunctionNullHandling.SPECIAL,
             # So that the optimizer never moves a call to rows that a guard or an earlier filter excludes.
             side_effects=True,
         )
-        return name
-
-    def _engine_type(self, type: Type) -> Any:
-        stored = stored_as(type)
-        assert stored is not None
-        return self.connection.sqltype(sql_text(data_type(stored)))

@@ -41,7 +41,8 @@ def scan(
     """A query for `f{k}` of each wanted column and the position of each row's `file`, or None to decline."""
     if not files or _GLOB.search(str(session.scratch)):
         return None
-    are_tiny = len(files) >= _MANY_FILES and sum(file.size for file in files) < _TINY_FILE * len(files)
+    session.expect_input(size := sum(file.size for file in files))
+    are_tiny = len(files) >= _MANY_FILES and size < _TINY_FILE * len(files)
     layout = None if are_tiny else layout_for(format.options, len(columns), format.skip)
     paths, verdict = _tidy_paths(session, files, layout, format.options.encoding.codec) if layout else ([], None)
     if layout and verdict:

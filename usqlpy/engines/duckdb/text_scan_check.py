@@ -7,17 +7,20 @@ only tidy files. The look costs a fraction of the read.
 
 import codecs
 import re
-from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache
 from typing import IO
 
 from usqlpy.formats.text.options import TextOptions
+from usqlpy.frozen import frozen
 
 _BLOCK = 1 << 18
 SLICE = 30 * _BLOCK
 """The bytes that one of DuckDB's threads takes at a time."""
 _SEAM_LINES = 3
 _LONGEST_LINE = 1_000_000
+_SMALL_FILE = 1 << 16
+"""Up to this size a pattern is quicker than NumPy, which then need not be imported."""
 _QUOTE, _CR, _LF = b'"\r\n'
 
 
@@ -29,7 +32,7 @@ class Verdict(IntEnum):
     PARALLEL = 2
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Layout:
     """What a tidy file may hold."""
 
@@ -60,6 +63,7 @@ def layout_for(options: TextOptions, width: int, skip: int) -> Layout | None:
 def verdict_on(stream: IO[bytes], layout: Layout) -> Verdict:
     """A tidy file is UTF-8 with one kind of line end, in which every quote opens a field, closes it or is doubled."""
     verdict, is_crlf, is_in_quotes, end = Verdict.PARALLEL, False, False, 0
+    delimiter = layout.delimiter.encode()
     # Blocks are whole lines, and end halfway between the places where a seam can be.
     while block := stream.read(_BLOCK - (end + _BLOCK // 2) % _BLOCK):
         block += (rest := stream.readline(_LONGEST_LINE))
@@ -75,7 +79,8 @@ def verdict_on(stream: IO[bytes], layout: Layout) -> Verdict:
             if layout.row_delimiter not in (None, "\r\n" if is_crlf else "\n") or not _skips_alike(block, layout):
                 return Verdict.UNTIDY
         has_quotes = layout.quoting and (is_in_quotes or b'"' in block)
-        if has_quotes or is_crlf or b"\r" in block or (layout.is_one_column and layout.delimiter.encode() in block):
+        is_plain = not (has_quotes or is_crlf or b"\r" in block or (layout.is_one_column and delimiter in block))
+        if not (is_plain or (end < _SMALL_FILE and not is_in_quotes and _tidy_rows(layout, is_crlf).fullmatch(block))):
             if (ends_in_quotes := _follow_quotes(block, layout, is_crlf, is_in_quotes)) is None:
                 return Verdict.UNTIDY
             is_in_quotes = ends_in_quotes
@@ -115,6 +120,15 @@ def _skips_alike(block: bytes, layout: Layout) -> bool:
     first_field = [line.partition(layout.delimiter.encode())[0] for line in skipped[:1]]
     is_open = layout.quoting and any(text.count(b'"') % 2 or re.search(b"\r.", text) for text in skipped + first_field)
     return len(skipped) == layout.skip and not is_open
+
+
+@cache
+def _tidy_rows(layout: Layout, is_crlf: bool) -> re.Pattern[bytes]:
+    """A pattern for lines in which `_follow_quotes` would find nothing amiss, and no quote left open."""
+    delimiter, ending = re.escape(layout.delimiter), "\r\n" if is_crlf else "\n"
+    field = f'(?:(?:"[^"]*+")++|[^"\r\n{delimiter}]*+)' if layout.quoting else f"[^\r\n{delimiter}]*+"
+    separator = ending if layout.is_one_column else f"(?:{delimiter}|{ending})"
+    return re.compile(f"{field}(?:{separator}{field})*+".encode())
 
 
 def _follow_quotes(block: bytes, layout: Layout, is_crlf: bool, is_in_quotes: bool) -> bool | None:
