@@ -1,0 +1,117 @@
+"""The blocks of an Avro container file.
+
+fastavro decodes records. Its own file reader is not used: it always converts logical types, takes a file that is cut
+off between two numbers for a whole one, and needs further packages for codecs that Arrow already has.
+"""
+
+import bz2
+import lzma
+import zlib
+from collections.abc import Callable, Iterator
+from io import BytesIO
+from typing import IO
+
+from usqlpy.diagnostics import Code, UsqlError, fault, shown, unsupported
+
+_MAGIC = b"Obj\x01"
+_SYNC_SIZE = 16
+_LARGEST_BLOCK = 256 << 20
+
+
+class Container:
+    def __init__(self, name: str, stream: IO[bytes]) -> None:
+        self._name = name
+        self._stream = stream
+        if (magic := stream.read(len(_MAGIC))) != _MAGIC:
+            raise fault(Code.BAD_FILE, f"{name} is {'not an Avro container file' if magic else 'empty'}")
+        metadata = {}
+        while count := self._long():
+            if count < 0:
+                self._long()
+            for _ in range(abs(count)):
+                key = self._take(self._long())
+                metadata[key] = self._take(self._long())
+        self._sync = self._take(_SYNC_SIZE)
+        self.schema_text = metadata.get(b"avro.schema", b"")
+        codec = metadata.get(b"avro.codec", b"null").decode(errors="replace")
+        if codec not in _CODECS:
+            raise unsupported(f"the Avro codec {shown(codec)}, which {name} uses")
+        self._unpack = _CODECS[codec]
+
+    def blocks(self) -> Iterator[tuple[int, bytes]]:
+        """The number of records in each block, and their bytes."""
+        while first := self._stream.read(1):
+            count = self._long(first)
+            packed = self._take(self._long())
+            if self._take(_SYNC_SIZE) != self._sync:
+                raise self.damaged()
+            try:
+                data = self._unpack(packed)
+            except (ValueError, OSError, EOFError, zlib.error, lzma.LZMAError):
+                raise self.damaged() from None
+            except OverflowError:
+                raise self._too_large() from None
+            if len(data) > _LARGEST_BLOCK:
+                raise self._too_large()
+            if not 0 <= count <= max(len(data), 1 << 16):
+                raise self.damaged()
+            yield count, data
+
+    def damaged(self, place: str = "") -> UsqlError:
+        return fault(Code.BAD_FILE, f"{self._name} is damaged{place}", help="copy or export it again")
+
+    def _too_large(self) -> UsqlError:
+        return fault(Code.DATA_LIMIT, f"{self._name} has a block over the limit of {_LARGEST_BLOCK >> 20} MB")
+
+    def _take(self, size: int) -> bytes:
+        if size < 0:
+            raise self.damaged()
+        if size > _LARGEST_BLOCK:
+            raise self._too_large()
+        if len(data := self._stream.read(size)) < size:
+            raise fault(Code.BAD_FILE, f"{self._name} is cut off", help="copy or export it again")
+        return data
+
+    def _long(self, first: bytes = b"") -> int:
+        number = 0
+        for shift in range(0, 70, 7):
+            byte, first = (first or self._take(1))[0], b""
+            number |= (byte & 0x7F) << shift
+            if byte < 0x80:
+                return (number >> 1) ^ -(number & 1)
+        raise self.damaged()
+
+
+def _snappy(packed: bytes) -> bytes:
+    import pyarrow as pa
+
+    size = 0
+    for position, byte in enumerate(packed[:5]):
+        size |= (byte & 0x7F) << 7 * position
+        if byte < 0x80:
+            break
+    if size > _LARGEST_BLOCK:
+        raise OverflowError
+    data = bytes(pa.decompress(packed[:-4], size, "snappy", asbytes=True))
+    if zlib.crc32(data).to_bytes(4) != packed[-4:]:
+        raise ValueError
+    return data
+
+
+def _zstandard(packed: bytes) -> bytes:
+    import pyarrow as pa
+
+    stream, data = pa.CompressedInputStream(pa.BufferReader(packed), "zstd"), BytesIO()
+    while data.tell() <= _LARGEST_BLOCK and data.write(stream.read(1 << 18)):
+        pass
+    return data.getvalue()
+
+
+_CODECS: dict[str, Callable[[bytes], bytes]] = {
+    "null": bytes,
+    "deflate": lambda packed: zlib.decompressobj(-zlib.MAX_WBITS).decompress(packed, _LARGEST_BLOCK + 1),
+    "bzip2": lambda packed: bz2.BZ2Decompressor().decompress(packed, _LARGEST_BLOCK + 1),
+    "xz": lambda packed: lzma.LZMADecompressor().decompress(packed, _LARGEST_BLOCK + 1),
+    "snappy": _snappy,
+    "zstandard": _zstandard,
+}

@@ -1,0 +1,98 @@
+"""The Parquet extractor and outputter, and the members by which a script makes them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, repeat
+from typing import IO
+
+from usqlpy.diagnostics import Code, fault
+from usqlpy.dotnet.declare import member
+from usqlpy.formats.interface import Extractor, Input, NativeFormat, Outputter, Row
+from usqlpy.formats.parquet.options import ColumnOptions, parse_options
+from usqlpy.formats.parquet.reading import Source
+from usqlpy.formats.parquet.writing import Layout, write_batches
+from usqlpy.plan.types import CHAR, GUID, SIMPLE, Column
+from usqlpy.runtime.values import from_units
+
+_BATCH_ROWS = 4096
+
+
+@member("static IExtractor Extractors.Parquet()")
+def parquet_extractor() -> Extractor:
+    """Columns match the file's by name."""
+    return ParquetExtractor()
+
+
+@member(
+    "static IOutputter Outputters.Parquet("
+    "int rowGroupSize = 256, int rowGroupRows = 10485760, string? columnOptions = null)"
+)
+def parquet_outputter(megabytes: int, rows: int, options: str | None) -> Outputter:
+    for name, value, most in (("rowGroupSize", megabytes, 1024), ("rowGroupRows", rows, 100 << 20)):
+        if not 1 <= value <= most:
+            raise fault(Code.BAD_ARGUMENT, f"{name} is {value}, and must be from 1 to {most}")
+    return ParquetOutputter(megabytes << 20, rows, from_units(options or ""))
+
+
+class NativeParquetInput(NativeFormat):
+    kind = "parquet"
+
+
+@dataclass(frozen=True)
+class NativeParquetOutput(NativeFormat):
+    kind = "parquet"
+    layout: Layout
+
+
+class ParquetExtractor(Extractor):
+    def check(self, columns: Sequence[Column]) -> None:
+        _check_types(columns, "read it as `string` or `byte[]`, and convert it in a SELECT")
+
+    def extract(self, input: Input, columns: Sequence[Column]) -> Iterator[Row]:
+        from usqlpy.runtime.arrow import from_arrow
+
+        for count, arrays in Source(input.name, input.stream).batches(columns, input.wanted):
+            values = [
+                from_arrow(arrays[at], column.type) if at in arrays else repeat(None, count)
+                for at, column in enumerate(columns)
+            ]
+            yield from zip(*values, strict=True)
+
+    def native_format(self, columns: Sequence[Column]) -> NativeFormat:
+        return NativeParquetInput()
+
+
+@dataclass(frozen=True)
+class ParquetOutputter(Outputter):
+    group_bytes: int
+    group_rows: int
+    options: str
+
+    def check(self, columns: Sequence[Column]) -> None:
+        _check_types(columns, "convert it to `string` or `byte[]` in a SELECT")
+        self._layout(columns)
+
+    def output(self, rows: Iterable[Row], columns: Sequence[Column], stream: IO[bytes]) -> None:
+        from usqlpy.runtime.arrow import to_arrow
+
+        rest = iter(rows)
+        batches = (
+            [to_arrow(values, column.type) for values, column in zip(zip(*batch, strict=True), columns, strict=True)]
+            for batch in iter(lambda: list(islice(rest, _BATCH_ROWS)), [])
+        )
+        write_batches(batches, self._layout(columns), stream)
+
+    def native_format(self, columns: Sequence[Column]) -> NativeFormat:
+        return NativeParquetOutput(self._layout(columns))
+
+    def _layout(self, columns: Sequence[Column]) -> Layout:
+        given = parse_options(self.options, columns)
+        options = [given.get(position, ColumnOptions()) for position in range(len(columns))]
+        return Layout(columns, options, self.group_bytes, self.group_rows)
+
+
+def _check_types(columns: Sequence[Column], cure: str) -> None:
+    for column in columns:
+        if column.type.plain not in SIMPLE - {CHAR, GUID}:
+            message = f"column `{column.name}` is {column.type}, which U-SQL's Parquet format does not take"
+            raise fault(Code.BAD_COLUMN_TYPE, message, help=cure)

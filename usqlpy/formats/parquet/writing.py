@@ -1,0 +1,110 @@
+"""Write arrays, given in the form in which engines store them, as a Parquet file."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import IO, Any
+
+from usqlpy.diagnostics import Code, fault
+from usqlpy.formats.parquet.arrays import Array, first_unfit, require_all
+from usqlpy.formats.parquet.options import MOST_DIGITS, ColumnOptions
+from usqlpy.plan.types import DATETIME, DECIMAL, Column
+from usqlpy.runtime.values import TICKS_MASK, TICKS_PER_DAY, UNIX_EPOCH_TICKS
+
+_TICKS = {"micro": 10, "milli": 10_000, "days": TICKS_PER_DAY}
+
+
+@dataclass(frozen=True)
+class Layout:
+    columns: Sequence[Column]
+    options: Sequence[ColumnOptions]
+    group_bytes: int
+    group_rows: int
+
+
+def write_batches(batches: Iterable[Sequence[Array]], layout: Layout, stream: IO[bytes]) -> int:
+    """Write every batch, which is an array for each column, and count the rows."""
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
+
+    pairs = list(zip(layout.columns, layout.options, strict=True))
+    schema = pa.schema([pa.field(each.name, _file_type(each, how), each.type.admits_null) for each, how in pairs])
+    compression = {each.name: how.compression.replace("uncompressed", "none") for each, how in pairs}
+    count, held, rows, size = 0, [], 0, 0
+    with ParquetWriter(
+        stream, schema, compression=compression, store_schema=False, store_decimal_as_integer=True
+    ) as writer:
+        for arrays in batches:
+            converted = [_converted(array, position, layout, count) for position, array in enumerate(arrays)]
+            batch = pa.RecordBatch.from_arrays(converted, schema=schema)
+            count += len(batch)
+            row_size = batch.nbytes / max(1, len(batch))
+            while len(batch):
+                room = max(1, min(layout.group_rows - rows, int((layout.group_bytes - size) / row_size)))
+                held.append(part := batch[:room])
+                batch, rows, size = batch[room:], rows + len(part), size + int(len(part) * row_size)
+                if len(part) == room:
+                    writer.write_table(pa.Table.from_batches(held), rows)
+                    held, rows, size = [], 0, 0
+        if held:
+            writer.write_table(pa.Table.from_batches(held), rows)
+    return count
+
+
+def _file_type(column: Column, options: ColumnOptions) -> Any:
+    import pyarrow as pa
+
+    from usqlpy.runtime.arrow import arrow_type
+
+    if column.type.plain == DECIMAL:
+        return pa.decimal128(options.precision, options.scale)
+    if column.type.plain == DATETIME:
+        return {"micro": pa.timestamp("us", "UTC"), "milli": pa.timestamp("ms", "UTC"), "days": pa.date32()}[
+            options.unit
+        ]
+    return arrow_type(column.type)
+
+
+def _converted(array: Array, position: int, layout: Layout, done: int) -> Array:
+    from usqlpy.runtime.arrow import from_arrow
+
+    column, options = layout.columns[position], layout.options[position]
+    target = _file_type(column, options)
+    if column.type.plain not in (DECIMAL, DATETIME):
+        return array.cast(target)
+    convert = partial(_decimals if column.type.plain == DECIMAL else _moments, options, target)
+    try:
+        return convert(array)
+    except ValueError:
+        at = first_unfit(convert, array)
+    value = from_arrow(array[at : at + 1], column.type)[0]
+    if column.type.plain == DATETIME:
+        problem = f"{value.to_datetime().isoformat(timespec='microseconds')}{value.ticks % 10} is finer than Parquet's"
+        problem, cure = f"{problem} microseconds", f'to drop the last digit, pass `columnOptions: "{position}:micro"`'
+    else:
+        places = min(max(0, -value.as_tuple().exponent), MOST_DIGITS - max(0, value.adjusted() + 1))
+        problem = f"{value:f} does not fit decimal({options.precision}, {options.scale})"
+        example = f'`columnOptions: "{position}:{MOST_DIGITS}.{places}"`'
+        cure = f"choose a precision and scale, as in {example}" if places >= 0 else "write it as a string"
+    raise fault(Code.BAD_VALUE, f"row {done + at + 1}, column `{column.name}`: {problem}", help=cure)
+
+
+def _moments(options: ColumnOptions, target: Any, packed: Array) -> Array:
+    import pyarrow.compute as pc
+
+    ticks, per_unit = pc.bit_wise_and(packed, TICKS_MASK), _TICKS[options.unit]
+    units = pc.divide(ticks, per_unit)
+    if not options.may_round:
+        require_all(pc.equal(pc.multiply(units, per_unit), ticks))
+    return pc.subtract(units, UNIX_EPOCH_TICKS // per_unit).cast(f"int{target.bit_width}").view(target)
+
+
+def _decimals(options: ColumnOptions, target: Any, parts: Array) -> Array:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    whole, fraction, _ = parts.flatten()
+    if options.may_round:
+        fraction = pc.round(fraction, options.scale, "half_towards_infinity")
+    fraction = fraction.cast(pa.decimal128(options.scale + 1, options.scale))
+    return pc.add(whole.cast(pa.decimal256(38, 0)), fraction).cast(target)

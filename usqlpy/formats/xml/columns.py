@@ -1,0 +1,18 @@
+"""What the XML classes ask of their arguments and columns."""
+
+from collections.abc import Sequence
+
+from usqlpy.diagnostics import Code, fault
+from usqlpy.plan.types import STRING, Column
+from usqlpy.runtime.values import SqlMap, from_units
+
+
+def text_map(argument: SqlMap | None) -> dict[str, str | None]:
+    return {from_units(key): value and from_units(value) for key, value in argument or ()}
+
+
+def require_strings(columns: Sequence[Column], cure: str = "read it as `string`, and convert it in a SELECT") -> None:
+    for column in columns:
+        if column.type != STRING:
+            message = f"column `{column.name}` is {column.type}, and the XML classes take only `string`"
+            raise fault(Code.BAD_COLUMN_TYPE, message, help=cure)

@@ -1,0 +1,169 @@
+"""XmlDomExtractor, XmlApplier and the XPath functions, which load a whole document and run XPath on it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+from usqlpy.diagnostics import Code, closest, fault, shown, unsupported
+from usqlpy.dotnet.declare import declare, declare_class, member
+from usqlpy.formats.extras import require_extra
+from usqlpy.formats.interface import Extractor, Input, Row
+from usqlpy.formats.operators import Group, Operator, Shape
+from usqlpy.formats.xml import NAMESPACE
+from usqlpy.formats.xml.columns import require_strings, text_map
+from usqlpy.formats.xml.markup import outer_xml, with_line_end
+from usqlpy.formats.xml.parsing import Document, XmlError, load
+from usqlpy.formats.xml.paths import Path, PathError, content_of, is_element
+from usqlpy.plan.types import Column
+from usqlpy.runtime.exceptions import DotNetError
+from usqlpy.runtime.values import SqlMap, from_units, to_units
+
+_MAP = "SqlMap<string, string>"
+
+declare_class(f"{NAMESPACE}.XmlDomExtractor", "IExtractor")
+declare_class(f"{NAMESPACE}.XmlApplier", "IApplier")
+declare_class(f"{NAMESPACE}.XPath")
+
+
+@member(f"new XmlDomExtractor(string rowPath, {_MAP} columnPaths, {_MAP}? namespaceDecls = null)")
+def xml_dom_extractor(row_path: str, column_paths: SqlMap, namespaces: SqlMap | None) -> Extractor:
+    """A row for each node that the XPath `rowPath` selects from the root element."""
+    return XmlDomExtractor(_Layout(row_path, column_paths, namespaces))
+
+
+@member(f"new XmlApplier(string xmlColumnName, string rowPath, {_MAP} columnPaths)")
+def xml_applier(column: str, row_path: str, column_paths: SqlMap) -> Operator:
+    """As XmlDomExtractor, for the XML in a column."""
+    return XmlApplier(from_units(column), _Layout(row_path, column_paths, None))
+
+
+class _Layout:
+    """Where the rows and columns are in a document."""
+
+    def __init__(self, row_path: str, column_paths: SqlMap, namespaces: SqlMap | None) -> None:
+        require_extra("lxml", "XML")
+        self._row_path = from_units(row_path)
+        self._paths: Mapping[str | None, str] = {to: path for path, to in reversed(text_map(column_paths).items())}
+        self._namespaces = {prefix: uri for prefix, uri in text_map(namespaces).items() if prefix and uri}
+
+    def reader(self, columns: Sequence[Column]) -> Callable[[Document], Iterator[Row]]:
+        require_strings(columns)
+        with _as_argument_fault():
+            rows = Path(self._row_path, self._namespaces)
+            paths = [Path(self._paths.get(column.name, column.name), self._namespaces) for column in columns]
+
+        def read(document: Document) -> Iterator[Row]:
+            with _as_argument_fault():
+                for node in rows.select(document.root):
+                    if not is_element(node):
+                        cure = "select the elements that hold them"
+                        raise unsupported(f"rows that are not elements, as {shown(rows.text)} selects", help=cure)
+                    matches = [path.select(node) for path in paths]
+                    yield [content_of(found[0], document.line_end) if found else None for found in matches]
+
+        return read
+
+
+@contextmanager
+def _as_argument_fault() -> Iterator[None]:
+    try:
+        yield
+    except PathError as error:
+        cure = "XmlDomExtractor's `namespaceDecls` declares prefixes" if "prefix" in str(error) else ""
+        raise fault(Code.BAD_ARGUMENT, str(error), help=cure) from None
+
+
+@dataclass(frozen=True)
+class XmlDomExtractor(Extractor):
+    layout: _Layout
+
+    def check(self, columns: Sequence[Column]) -> None:
+        self.layout.reader(columns)
+
+    def extract(self, input: Input, columns: Sequence[Column]) -> Iterator[Row]:
+        try:
+            return self.layout.reader(columns)(load(input.stream.read()))
+        except XmlError as error:
+            raise error.as_fault(input.name) from None
+
+
+@dataclass(frozen=True)
+class XmlApplier(Operator):
+    column: str
+    layout: _Layout
+
+    def check(self, shape: Shape) -> None:
+        require_strings([shape.inputs[0][self._position(shape)]], "give XmlApplier the XML as a string")
+        self.layout.reader(shape.output)
+
+    def run(self, groups: Iterable[Group], shape: Shape) -> Iterator[Iterable[Row]]:
+        position, read = self._position(shape), self.layout.reader(shape.output)
+        for group in groups:
+            if (text := group[0][0][position]) is None:
+                cure = f"leave such rows out first, with `WHERE {self.column} != null`"
+                raise fault(Code.BAD_VALUE, f"XmlApplier was given null in column `{self.column}`", help=cure)
+            try:
+                document = load(text)
+            except XmlError as error:
+                raise error.as_fault(f"column `{self.column}` has {shown(text)}") from None
+            yield read(document)
+
+    def _position(self, shape: Shape) -> int:
+        names = [column.name for column in shape.inputs[0]]
+        if self.column not in names:
+            cure = f"did you mean `{guess}`?" if (guess := closest(self.column, names)) else ""
+            raise fault(Code.UNKNOWN_COLUMN, f"XmlApplier's input has no column `{self.column}`", help=cure)
+        return names.index(self.column)
+
+
+def _contents(document: Document, path: Path) -> list[str]:
+    if not (found := path.select(document.root)) and path.selects_only_document(document.root):
+        return [outer_xml(document.root, document.line_end)]
+    return [content_of(node, document.line_end) for node in found]
+
+
+def _texts(document: Document, path: Path) -> list[str]:
+    found = path.select(document.root)
+    if not all(isinstance(node, str) for node in found):
+        return []
+    return [str(node) if node.is_attribute else with_line_end(str(node), document.line_end) for node in found]
+
+
+_Reading = Callable[[Document, Path], list[str]]
+# A SELECT usually runs several paths on one document.
+_loaded = lru_cache(maxsize=2)(load)
+
+
+@lru_cache(maxsize=256)
+def _compiled(path: str | None) -> Path:
+    # A call on constants is evaluated before `_require_parser` sees it.
+    require_extra("lxml", "XML")
+    return Path(from_units(path or ""), from_document=True)
+
+
+def _one_path(read: _Reading, xml: str | None, path: str | None) -> list[str]:
+    if not xml:
+        return []
+    try:
+        compiled = _compiled(path)
+        return [to_units(text) for text in read(_loaded(from_units(xml)), compiled)]
+    except XmlError as error:
+        raise DotNetError("XmlException", f"{shown(from_units(xml))}, {error}") from None
+    except PathError as error:
+        raise DotNetError("XPathException", str(error)) from None
+
+
+def _many_paths(read: _Reading, xml: str | None, paths: Sequence[str | None]) -> list[list[str]]:
+    return [_one_path(read, xml, path) for path in paths] if xml else []
+
+
+def _require_parser(call: object) -> None:
+    require_extra("lxml", "XML")
+
+
+for _name, _read in (("FindNodes", _contents), ("Evaluate", _texts)):
+    _one = f"static SqlArray<string> XPath.{_name}(string? xml, string? xpath)"
+    _many = f"static SqlArray<SqlArray<string>> XPath.{_name}(string? xml, params string[] xpaths)"
+    declare(_one, body=partial(_one_path, _read), expand=_require_parser)
+    declare(_many, body=partial(_many_paths, _read), expand=_require_parser)

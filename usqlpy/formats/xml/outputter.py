@@ -1,0 +1,59 @@
+"""XmlOutputter."""
+
+import codecs
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import IO
+
+from usqlpy.diagnostics import Code, fault, shown
+from usqlpy.dotnet.declare import declare_class, member
+from usqlpy.formats.interface import Outputter, Row
+from usqlpy.formats.xml import NAMESPACE
+from usqlpy.formats.xml.columns import require_strings, text_map
+from usqlpy.formats.xml.markup import escaped, with_windows_lines
+from usqlpy.plan.types import Column
+from usqlpy.runtime.values import SqlMap, from_units
+
+_NAME = r"[^\W\d][\w.\-\u00b7\u0300-\u036f]*"
+_NOT_XML = "[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+
+declare_class(f"{NAMESPACE}.XmlOutputter", "IOutputter")
+
+
+@member("new XmlOutputter(string rowPath)", "new XmlOutputter(string rowPath, SqlMap<string, string> columnPaths)")
+def xml_outputter(row_name: str, element_names: SqlMap | None = None) -> Outputter:
+    """An element called `rowPath` for each row, with a child for each column that is not null, and no root."""
+    return XmlOutputter(from_units(row_name), text_map(element_names))
+
+
+@dataclass(frozen=True, eq=False)
+class XmlOutputter(Outputter):
+    row_name: str
+    element_names: Mapping[str, str | None]
+
+    def check(self, columns: Sequence[Column]) -> None:
+        require_strings(columns, "convert it in a SELECT, say with `.ToString()`")
+        for name in (self.row_name, *self._names(columns)):
+            if not re.fullmatch(_NAME, name):
+                cure = "a name starts with a letter and has no spaces; `columnPaths` maps columns to other names"
+                raise fault(Code.BAD_ARGUMENT, f"{shown(name)} cannot be the name of an XML element", help=cure)
+
+    def output(self, rows: Iterable[Row], columns: Sequence[Column], stream: IO[bytes]) -> None:
+        names, find_forbidden = self._names(columns), re.compile(_NOT_XML).search
+        for number, row in enumerate(rows, 1):
+            children = (_element(n, escaped(value)) for n, value in zip(names, row, strict=True) if value is not None)
+            text = with_windows_lines(_element(self.row_name, "".join(children)))
+            if forbidden := find_forbidden(text):
+                at = next(at for at, value in enumerate(row) if forbidden[0] in (value or ""))
+                place, code = f"row {number}, column `{columns[at].name}`", ord(forbidden[0])
+                message = f"{place}: XML cannot hold the character U+{code:04X} in {shown(row[at])}"
+                raise fault(Code.BAD_VALUE, message, help=f'remove it, say with `.Replace("\\u{code:04X}", "")`')
+            stream.write(codecs.BOM_UTF8 * (number == 1) + text.encode())
+
+    def _names(self, columns: Sequence[Column]) -> list[str]:
+        return [self.element_names.get(column.name) or column.name for column in columns]
+
+
+def _element(name: str, content: str) -> str:
+    return f"<{name}>{content}</{name}>" if content else f"<{name} />"

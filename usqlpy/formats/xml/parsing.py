@@ -1,0 +1,93 @@
+"""Parse XML. No entity is expanded in text, no file or address is opened, and the parser's own limits stay on."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, Any
+
+from usqlpy.diagnostics import Code, UsqlError, fault
+
+Node = Any
+"""An element of lxml, which is imported only when a job needs it."""
+
+BLANKS = " \t\r\n"
+
+_SAFE = {"resolve_entities": False, "load_dtd": False, "no_network": True, "huge_tree": False, "strip_cdata": False}
+_BLOCK = 1 << 16
+_LIMITS = "elements nest at most 256 deep, one text is at most 10 MB, and entities may not multiply the document"
+
+
+class XmlError(Exception):
+    """What is wrong with a document. Whoever catches it knows where that came from."""
+
+    def __init__(self, problem: str, line: int, code: Code = Code.BAD_FILE, cure: str = "") -> None:
+        super().__init__(f"line {line}: {problem}")
+        self.code = code
+        self.cure = cure
+
+    def as_fault(self, source: str) -> UsqlError:
+        return fault(self.code, f"{source}, {self}", help=self.cure)
+
+
+@dataclass(frozen=True)
+class Document:
+    root: Node
+    line_end: str
+    """As in the source. .NET keeps line ends in a loaded document, where a conforming parser makes them all LF."""
+
+
+def load(source: bytes | str) -> Document:
+    """The whole document, without text that is only white space."""
+    from lxml import etree
+
+    # A string's declaration may name the encoding that it once had.
+    data, encoding = (source.encode(), "utf-8") if isinstance(source, str) else (source, None)
+    with _explained():
+        root = etree.fromstring(data, etree.XMLParser(encoding=encoding, **_SAFE))
+    preserved = set(root.xpath("//*[@xml:space='preserve']/descendant-or-self::*"))
+    for node in root.iter():
+        if node.text and isinstance(node.tag, str) and not node.text.strip(BLANKS) and node not in preserved:
+            node.text = None
+        if node.tail and not node.tail.strip(BLANKS) and node.getparent() not in preserved:
+            node.tail = None
+    return Document(root, "\r\n" if b"\r\n" in data or b"\r\0\n" in data else "\n")
+
+
+def events(stream: IO[bytes]) -> Iterator[tuple[str, Node]]:
+    """The "start" and "end" of each element. The tree grows unless the caller prunes it."""
+    from lxml import etree
+
+    parser = etree.XMLPullParser(("start", "end"), **_SAFE)
+    with _explained():
+        while data := stream.read(_BLOCK):
+            parser.feed(data)
+            # With entities left alone, a fault such as an unknown one is only logged, and parsing starts afresh.
+            for entry in parser.feed_error_log.filter_from_errors():
+                raise _error(entry.message, entry.line)
+            yield from parser.read_events()
+        parser.close()
+        yield from parser.read_events()
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    from lxml import etree
+
+    try:
+        yield
+    except etree.XMLSyntaxError as error:
+        raise _error(re.sub(r",? line \d+, column \d+$", "", error.msg or ""), error.lineno or 1) from None
+
+
+def _error(complaint: str, line: int) -> XmlError:
+    complaint = complaint.strip().partition("\n")[0]
+    if re.search(r"XML_PARSE_HUGE|amplification|[Rr]esource limit|entity (reference )?loop", complaint):
+        return XmlError("the XML is past a limit", line, Code.DATA_LIMIT, _LIMITS)
+    if re.search(r"encoding|proper UTF-8", complaint):
+        cure = "save it as UTF-8, or name its real encoding in the `<?xml ... ?>` line"
+        return XmlError("the text is not in the encoding that the XML declares", line, Code.BAD_ENCODING, cure)
+    if re.search(r"no element found|Document is empty", complaint):
+        return XmlError("there is no XML element", line)
+    cure = "if the file was cut off, copy or export it again" if "Premature end" in complaint else ""
+    return XmlError(f"the XML is not well-formed ({complaint[:200]})", line, cure=cure)

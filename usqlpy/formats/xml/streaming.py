@@ -1,0 +1,91 @@
+"""XmlExtractor, which finds rows and columns by element name and holds one column's content at a time."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from usqlpy.diagnostics import Code, shown
+from usqlpy.dotnet.declare import declare_class, member
+from usqlpy.formats.extras import require_extra
+from usqlpy.formats.interface import Extractor, Input, Row
+from usqlpy.formats.xml import NAMESPACE
+from usqlpy.formats.xml.columns import require_strings, text_map
+from usqlpy.formats.xml.markup import written_content
+from usqlpy.formats.xml.parsing import Node, XmlError, events
+from usqlpy.plan.types import Column
+from usqlpy.runtime.values import SqlMap, from_units
+
+declare_class(f"{NAMESPACE}.XmlExtractor", "IExtractor")
+
+
+@member("new XmlExtractor(string rowPath, SqlMap<string, string> columnPaths)")
+def xml_extractor(row_name: str, column_names: SqlMap) -> Extractor:
+    """A row for each element called `rowPath`. `columnPaths` maps the names of elements inside it to columns."""
+    require_extra("lxml", "XML")
+    return XmlExtractor(from_units(row_name), text_map(column_names))
+
+
+@dataclass(frozen=True, eq=False)
+class XmlExtractor(Extractor):
+    row_name: str
+    column_names: Mapping[str, str | None]
+
+    def check(self, columns: Sequence[Column]) -> None:
+        require_strings(columns)
+
+    def extract(self, input: Input, columns: Sequence[Column]) -> Iterator[Row]:
+        try:
+            yield from self._rows(input, columns)
+        except XmlError as error:
+            raise error.as_fault(input.name) from None
+
+    def _rows(self, input: Input, columns: Sequence[Column]) -> Iterator[Row]:
+        by_column = {column.name: position for position, column in enumerate(columns)}
+        positions = {**by_column, **{name: by_column.get(to or name) for name, to in self.column_names.items()}}
+        row: list[str | None] | None = None
+        row_element: Node = None
+        field: Node = None
+        has_begun = False
+        for event, element in events(input.stream):
+            if field is not None and element is not field:
+                continue
+            name = _written_name(element)
+            if event == "start":
+                if not has_begun:
+                    _refuse_doctype(element)
+                    has_begun = True
+                if row is None and name == self.row_name:
+                    row, row_element = [None] * len(columns), element
+                elif row is not None and name in positions:
+                    field = element
+            else:
+                if row is not None and element is field:
+                    if (position := positions[name]) is None:
+                        problem = f"{shown(name)} is mapped to {shown(self.column_names[name] or name)}, no column"
+                        raise XmlError(problem, element.sourceline, Code.BAD_ROW, "add it to the EXTRACT's columns")
+                    row[position], field = written_content(element) if position in input.wanted else None, None
+                # As in the library, the end tag of a nested element with the rows' name also ends the row.
+                elif row is not None and name == self.row_name and (element is row_element or len(element)):
+                    yield row
+                    row = None
+                _prune(element)
+
+
+def _written_name(element: Node) -> str:
+    name: str = element.tag
+    if name[0] != "{":
+        return name
+    local = name.rpartition("}")[2]
+    return f"{element.prefix}:{local}" if element.prefix else local
+
+
+def _refuse_doctype(root: Node) -> None:
+    if root.getroottree().docinfo.doctype:
+        raise XmlError("XmlExtractor does not read a file with a DOCTYPE", 1, cure="use XmlDomExtractor")
+
+
+def _prune(finished: Node) -> None:
+    """The parser may still be adding to the tail, so the element itself goes only once another has followed it."""
+    finished.clear(keep_tail=True)
+    if (parent := finished.getparent()) is not None:
+        while finished.getprevious() is not None:
+            del parent[0]
