@@ -1,0 +1,1 @@
+"""Help with bringing scripts and data to usqlpy."""

@@ -1,0 +1,42 @@
+"""A Parquet file states its own columns."""
+
+from typing import IO
+
+from usqlpy.diagnostics import Code, JobError, fault, shown
+from usqlpy.formats.parquet.reading import Source, kind_of, natural_type, ticks_per_unit
+from usqlpy.plan.types import DATETIME, DECIMAL, LONG, STRING, Column
+from usqlpy.porting.infer.script import Field, Rowset, can_name
+
+_DECIMAL_DIGITS = 28
+
+
+def parquet_rowset(name: str, stream: IO[bytes]) -> Rowset:
+    source = Source(name, stream)
+    fields, notes = [], []
+    for each in source.schema:
+        type, note = natural_type(each.type), ""
+        if type is None:
+            notes.append(f"{shown(each.name)} is left out: Extractors.Parquet reads no {kind_of(each.type)} columns.")
+            continue
+        if not can_name(each.name) or source.schema.names.count(each.name) > 1:
+            notes.append(f"{shown(each.name)} is left out: no one column can have that name.")
+            continue
+        if type == DECIMAL and getattr(each.type, "precision", 0) > _DECIMAL_DIGITS:
+            type, note = STRING, f"up to {each.type.precision} digits; `decimal?` reads those of {_DECIMAL_DIGITS}"
+        elif type == DATETIME and ticks_per_unit(each.type) is None and not _are_whole_ticks(source, each.name):
+            type, note = LONG, "nanoseconds since 1970, which are finer than a DateTime"
+        elif kind_of(each.type) in ("time32", "time64", "duration"):
+            note = f"a time, counted in {each.type.unit}"
+        fields.append(Field(each.name, type.nullable if each.nullable else type, note))
+    if not fields:
+        raise fault(Code.BAD_FILE, f"{name} has no column that Extractors.Parquet can read")
+    return Rowset(fields, "Extractors.Parquet()", notes)
+
+
+def _are_whole_ticks(source: Source, name: str) -> bool:
+    try:
+        for _ in source.batches([Column(name, DATETIME.nullable)], [0]):
+            pass
+    except JobError:
+        return False
+    return True
