@@ -7,8 +7,9 @@ told from a declined one.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from usqlpy.frozen import frozen
 from usqlpy.plan import scalars
 from usqlpy.plan.scalars import FALSE, TRUE, ColumnRef, Local, Scalar
 from usqlpy.plan.stored import stored_as
@@ -43,7 +44,7 @@ _DEEPEST_TERM = 400
 _DEEPEST_LAMBDA = 8
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Fallback:
     """What a PYTHON term evaluates, given the values of `variables`."""
 
@@ -51,7 +52,7 @@ class Fallback:
     variables: tuple[ColumnRef | Local, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Lowered:
     """`term` is the scalar's value, except that if it `declines`, NULL says nothing about that value."""
 
@@ -77,7 +78,7 @@ def lower(scalar: Scalar, column: Callable[[int], Term]) -> Term:
     return _Lowering(column, {}).settled(scalar).term
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Lowering:
     column: Callable[[int], Term]
     locals: Mapping[Local, Lowered]

@@ -1,10 +1,10 @@
 """Custom numeric format strings, such as `#,##0.00;(#,##0.00);-`."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 
 from usqlpy.dotnet.numbers.digits import Digits, exponent_text
+from usqlpy.frozen import frozen
 
 _TOKEN = r"""(?s)'[^']*'?|"[^"]*"?|\\.?|[Ee][+-]?0+|."""
 _PLACEHOLDERS = ("0", "#")
@@ -12,7 +12,7 @@ _SHIFTS = {"%": 2, "‰": 3}
 _WIDEST_EXPONENT = 10
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Section:
     tokens: tuple[str, ...]
     whole_places: int

@@ -3,18 +3,19 @@
 import base64
 import codecs
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 from usqlpy.diagnostics import shown, unsupported
 from usqlpy.dotnet.declare import constant, declare, declare_class, declare_enum, member
+from usqlpy.frozen import frozen
 from usqlpy.runtime.exceptions import DotNetError, bad_argument, bad_format, out_of_range
 from usqlpy.runtime.values import from_units, to_units
 
 Bytes = bytes | list[int]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Encoding:
     """`name` is the web name and `codec` Python's. One that `is_strict` throws where the others write a stand-in."""
 

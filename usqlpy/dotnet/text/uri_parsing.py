@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from usqlpy.diagnostics import shown, unsupported
 from usqlpy.dotnet.culture import Culture
 from usqlpy.dotnet.text.casing import to_lower
 from usqlpy.dotnet.text.escaping import LONGEST_URI, RESERVED, UNRESERVED, bad_uri, percent_decoded, percent_encoded
+from usqlpy.frozen import frozen
 from usqlpy.runtime.exceptions import DotNetError
 from usqlpy.runtime.values import from_units
 
@@ -24,7 +25,7 @@ _UNSAFE = f"[^%{UNRESERVED}{RESERVED}]"
 _NEEDS_ITS_CODE = f"[^{UNRESERVED}\xa0-\U0010ffff]"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Parts:
     """`query` and `fragment` begin with their marks. `port` is -1 for a scheme that has none by default."""
 

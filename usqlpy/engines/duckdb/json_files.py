@@ -4,7 +4,6 @@ import codecs
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -18,6 +17,7 @@ from usqlpy.engines.duckdb.session import Session
 from usqlpy.formats import Input
 from usqlpy.formats.json.forms import escapes_of
 from usqlpy.formats.json.native import NativeJsonInput
+from usqlpy.frozen import frozen
 from usqlpy.storage.inputs import InputFile
 
 LINES, VALUES, ARRAY = "newline_delimited", "unstructured", "array"
@@ -26,7 +26,7 @@ LINES, VALUES, ARRAY = "newline_delimited", "unstructured", "array"
 GLOB = re.compile(r"[*?\[]")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Prepared:
     path: Path
     layout: str

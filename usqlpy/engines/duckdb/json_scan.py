@@ -7,7 +7,6 @@ matter, and for `flatten`, it reads whole records.
 
 import zlib
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 
 from sqlglot import exp
 
@@ -16,6 +15,7 @@ from usqlpy.engines.duckdb.session import Session
 from usqlpy.formats import NativeMismatch
 from usqlpy.formats.json import forms
 from usqlpy.formats.json.native import NativeJsonInput
+from usqlpy.frozen import frozen
 from usqlpy.plan.types import DECIMAL, INT, STRING, Column
 from usqlpy.sql.lower import lower
 from usqlpy.sql.primitives import lists
@@ -33,7 +33,7 @@ _RAISE = Primitive("error")
 _READERS_OWN_COLUMNS = ("file_index", "filename", "file_row_number")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Source:
     """The files that hold rows, by their positions among all."""
 

@@ -5,7 +5,6 @@ of items that are not objects. All else about the syntax is left to it.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import IO
 
 import numpy as np
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from usqlpy.formats import NativeMismatch
 from usqlpy.formats.json import MAX_DEPTH
+from usqlpy.frozen import frozen
 
 Bytes = NDArray[np.uint8]
 Positions = NDArray[np.intp]
@@ -23,7 +23,7 @@ _LOWER_CASE = 0x20
 """This bit also makes `{` and `}` of `[` and `]`."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Block:
     """A piece of a file that ends with a bracket. It starts with the last of the piece before, or else with a NUL."""
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from io import BytesIO
 from itertools import islice
 from typing import Any
@@ -17,6 +16,7 @@ from usqlpy.formats.json.functions import parse
 from usqlpy.formats.json.paths import EVERY_ITEM, Keys, Path
 from usqlpy.formats.json.records import Records
 from usqlpy.formats.json.slips import Slips
+from usqlpy.frozen import frozen
 from usqlpy.plan.members import Body, Form, Member, Parameter
 from usqlpy.plan.scalars import Call, ColumnRef, Conditional, Constant, IsNull, Scalar
 from usqlpy.plan.types import BOOL, DECIMAL, SIMPLE, STRING, Column, Type
@@ -30,7 +30,7 @@ _MOST_UNDERSCORES = 5
 _NOWHERE = Span(Source("", ""), 0, 0)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Sample:
     """What the first records of a file show. Each set has the names of wanted columns."""
 
@@ -39,7 +39,7 @@ class Sample:
     sometimes_missing: set[str]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class NativeJsonInput(NativeFormat):
     """Rows that are the file's own values or the items of one array, which lies under `keys`."""
 

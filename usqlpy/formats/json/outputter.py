@@ -2,7 +2,6 @@
 
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from math import isfinite, isnan
@@ -14,6 +13,7 @@ from usqlpy.formats.interface import NativeFormat, Outputter, Row
 from usqlpy.formats.json import NAMESPACE, forms
 from usqlpy.formats.json.native import computed
 from usqlpy.formats.json.text import floating_text, quoted, with_point
+from usqlpy.frozen import frozen
 from usqlpy.plan import types
 from usqlpy.plan.scalars import ColumnRef, Conditional, Constant, IsNull, Scalar
 from usqlpy.plan.types import BOOL, STRING, Column, Type
@@ -30,7 +30,7 @@ def json_outputter(lines: bool) -> Outputter:
     return JsonOutputter(lines)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class NativeJsonOutput(NativeFormat):
     kind = "json"
 

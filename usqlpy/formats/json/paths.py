@@ -5,9 +5,10 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
+
+from usqlpy.frozen import frozen
 
 NEEDS_BRACKETS = r"[. \[\]()]"
 """Finds what makes a key be written `['key']` in a path."""
@@ -51,7 +52,7 @@ def extended(path: str, key: str | int) -> str:
     return f"{path}.{key}" if path else key
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Keys:
     """`.a`, `['a', 'b']`, or with no names, `.*`."""
 
@@ -63,7 +64,7 @@ class Keys:
         return [Node(node.value[name], node, name) for name in self.names or node.value if name in node.value]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Scan:
     """`..a`, `..['a', 'b']`, or with no names, `..*`."""
 
@@ -75,7 +76,7 @@ class Scan:
         return (each for each in node.descendants() if each.key in self.names)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Indexes:
     """`[1]` or `[0, 2]`."""
 
@@ -86,7 +87,7 @@ class Indexes:
         return [Node(items[position], node, position) for position in self.positions if position < len(items)]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Slice:
     """`[1:3]`, or with no bounds, `[*]`."""
 
@@ -99,7 +100,7 @@ class Slice:
         return (Node(items[at], node, at) for at in range(len(items))[self.start : self.stop : self.step])
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Filter:
     """`[?(test)]` on the items of an array, or after `..`, on a value and all that it holds."""
 
@@ -117,7 +118,7 @@ Path = tuple[Step, ...]
 EVERY_ITEM = Slice()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Query:
     """A path in a filter, from the item (`@`) or from the document (`$`)."""
 
@@ -125,7 +126,7 @@ class Query:
     is_from_root: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Comparison:
     """Each side is a `Query` or a literal. With no `symbol`, it tests that the left side exists."""
 
@@ -138,7 +139,7 @@ class Comparison:
         return any(not self.symbol or _compare(left, self.symbol, right) for left in lefts for right in rights)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Junction:
     """`&&` if it `needs_all`, and otherwise `||`."""
 

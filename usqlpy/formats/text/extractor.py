@@ -1,7 +1,7 @@
 """The general reader of delimited text."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, repeat
 from typing import Any
 
@@ -12,13 +12,14 @@ from usqlpy.formats.text.native import NativeTextInput, parsing_scalar
 from usqlpy.formats.text.options import TextOptions, check_columns
 from usqlpy.formats.text.parsing import BadValue, field_parser, parse_column
 from usqlpy.formats.text.records import Batch, read_records
+from usqlpy.frozen import frozen
 from usqlpy.plan.types import Column
 
 # Ctrl-Z is the mark with which some Windows programs end a file.
 _BLANKS = " \t\r\n\x1a"
 
 
-@dataclass(frozen=True)
+@frozen
 class TextExtractor(Extractor):
     options: TextOptions
     silent: bool

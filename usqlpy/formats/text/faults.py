@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from usqlpy.diagnostics import Code, UsqlError, fault, shown
 from usqlpy.formats.text.cures import cure_for_value
 from usqlpy.formats.text.options import QUOTE, TextOptions
 from usqlpy.formats.text.parsing import BadValue, field_parser
+from usqlpy.frozen import frozen
 from usqlpy.plan.types import STRING, Column
 
 Record = Sequence[str | None]
@@ -19,7 +19,7 @@ _LONGEST_HEADING = 30
 _QUOTES_AS_DATA = "add `quoting: false` if quotes are ordinary text in this file"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Faults:
     name: str
     options: TextOptions

@@ -5,7 +5,6 @@ ordinary values and Python the rest.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -20,6 +19,7 @@ from usqlpy.formats.text.faults import Record
 from usqlpy.formats.text.options import QUOTE, TextOptions
 from usqlpy.formats.text.parsing import ADJUST_TO_UNIVERSAL, DASHED_GUID, BadValue, field_parser
 from usqlpy.formats.text.writing import field_writer, is_quoted, number_format, replacements
+from usqlpy.frozen import frozen
 from usqlpy.plan import types
 from usqlpy.plan.members import Body, Form, Member, Parameter
 from usqlpy.plan.scalars import Call, Coalesce, ColumnRef, Conditional, Constant, Scalar
@@ -33,7 +33,7 @@ from usqlpy.sql.terms import COALESCE, Term, cast, choose, concat, when
 _NOWHERE = Span(Source("", ""), 0, 0)
 
 
-@dataclass(frozen=True)
+@frozen
 class NativeTextInput(NativeFormat):
     kind = "text"
 
@@ -45,7 +45,7 @@ class NativeTextInput(NativeFormat):
     """Gives those rows, in batches, for a file that an engine cannot split by itself."""
 
 
-@dataclass(frozen=True)
+@frozen
 class NativeTextOutput(NativeFormat):
     kind = "text"
 

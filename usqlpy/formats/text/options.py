@@ -1,16 +1,16 @@
 """The parameters of the text extractors and outputters, once they are checked. Strings are ordinary text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from usqlpy.diagnostics import Code, fault
 from usqlpy.dotnet.text.encodings import Encoding
+from usqlpy.frozen import frozen
 from usqlpy.plan.types import SIMPLE, Column
 
 QUOTE = '"'
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TextOptions:
     delimiter: str
     encoding: Encoding

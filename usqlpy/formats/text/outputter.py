@@ -1,7 +1,6 @@
 """The general writer of delimited text."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from typing import IO
 
@@ -11,12 +10,13 @@ from usqlpy.formats.interface import Outputter, Row
 from usqlpy.formats.text.native import NativeTextOutput, writing_scalar
 from usqlpy.formats.text.options import TextOptions, check_columns
 from usqlpy.formats.text.writing import field_writer
+from usqlpy.frozen import frozen
 from usqlpy.plan.types import STRING, Column
 
 _BATCH = 1024
 
 
-@dataclass(frozen=True)
+@frozen
 class TextOutputter(Outputter):
     options: TextOptions
     date_format: str

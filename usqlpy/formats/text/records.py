@@ -7,19 +7,19 @@
 import csv
 import re
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import IO
 
 from usqlpy.formats.text.decoding import decode
 from usqlpy.formats.text.faults import Faults, Record
 from usqlpy.formats.text.options import QUOTE, TextOptions
+from usqlpy.frozen import frozen
 
 LONGEST_RECORD = 64_000_000
 """In characters. It bounds the memory that a quote which never closes can take."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Batch:
     records: Sequence[Record]
     lines: Sequence[int]

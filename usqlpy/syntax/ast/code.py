@@ -1,64 +1,63 @@
 """What C# has beyond plain expressions: the statements of a lambda's body, and LINQ queries."""
 
-from dataclasses import dataclass
-
+from usqlpy.frozen import frozen
 from usqlpy.syntax.ast.expressions import CodeStatement, Expression, Identifier, Node, SortKey, TypeName
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Block(CodeStatement):
     statements: tuple[CodeStatement, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class LocalDeclaration(CodeStatement):
     type: TypeName
     variables: tuple[tuple[Identifier, Expression | None], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ExpressionStatement(CodeStatement):
     expression: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class IfStatement(CodeStatement):
     condition: Expression
     when_true: CodeStatement
     when_false: CodeStatement | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ReturnStatement(CodeStatement):
     value: Expression | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class OtherStatement(CodeStatement):
     """A loop, `switch`, `try` or the like, which is parsed but which only a C# compiler can run."""
 
     keyword: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class FromClause(Node):
     variable: Identifier
     type: TypeName | None
     source: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class LetClause(Node):
     variable: Identifier
     value: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class WhereClause(Node):
     condition: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class JoinClause(Node):
     inner: FromClause
     outer_key: Expression
@@ -66,7 +65,7 @@ class JoinClause(Node):
     into: Identifier | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class OrderClause(Node):
     keys: tuple[SortKey, ...]
 
@@ -74,7 +73,7 @@ class OrderClause(Node):
 QueryClause = FromClause | LetClause | WhereClause | JoinClause | OrderClause
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class LinqQuery(Expression):
     """`from ... select result`, or `... group result by group_key`.
 

@@ -3,14 +3,13 @@
 A `DECLARE FUNCTION @f` and its like give the same node as the CREATE, under a name that starts with `@`.
 """
 
-from dataclasses import dataclass
-
+from usqlpy.frozen import frozen
 from usqlpy.syntax.ast.expressions import Expression, Identifier, Node, SortKey, TypeName, Variable
 from usqlpy.syntax.ast.queries import ColumnDefinition, Default, ObjectName, Query
 from usqlpy.syntax.ast.statements import Statement
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Use(Statement):
     """`kind` is DATABASE or SCHEMA."""
 
@@ -18,19 +17,19 @@ class Use(Statement):
     name: ObjectName
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CreateDatabase(Statement):
     name: ObjectName
     if_not_exists: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CreateSchema(Statement):
     name: ObjectName
     if_not_exists: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Drop(Statement):
     """`kind` is the words after DROP, such as TABLE or DATA SOURCE. STATISTICS have a `table`."""
 
@@ -40,7 +39,7 @@ class Drop(Statement):
     table: ObjectName | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Index(Node):
     """A clustered index. Each key is a `Name`."""
 
@@ -48,7 +47,7 @@ class Index(Node):
     keys: tuple[SortKey, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Distribution(Node):
     """`scheme` is HASH, DIRECT HASH, RANGE or ROUND ROBIN, and `count` follows INTO. Each key is a `Name`."""
 
@@ -57,7 +56,7 @@ class Distribution(Node):
     count: Expression | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Partitioning(Node):
     """`PARTITIONED BY (columns) DISTRIBUTED BY ...`, in this or an older wording."""
 
@@ -65,7 +64,7 @@ class Partitioning(Node):
     distribution: Distribution | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CreateTable(Statement):
     """With a `query`, CREATE TABLE ... AS."""
 
@@ -77,7 +76,7 @@ class CreateTable(Statement):
     query: Query | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CreateExternalTable(Statement):
     name: ObjectName
     if_not_exists: bool
@@ -86,72 +85,72 @@ class CreateExternalTable(Statement):
     location: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CreateIndex(Statement):
     table: ObjectName
     index: Index
     partitioning: Partitioning | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PartitionLabel(Node):
     """`PARTITION (values)`"""
 
     values: tuple[Expression, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RebuildTable(Statement):
     table: ObjectName
     partitions: tuple[PartitionLabel, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class AddColumns(Statement):
     table: ObjectName
     columns: tuple[ColumnDefinition, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class DropColumns(Statement):
     table: ObjectName
     columns: tuple[Identifier, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class AddPartitions(Statement):
     table: ObjectName
     if_not_exists: bool
     partitions: tuple[PartitionLabel, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class DropPartitions(Statement):
     table: ObjectName
     if_exists: bool
     partitions: tuple[PartitionLabel, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RenameTable(Statement):
     table: ObjectName
     new_name: ObjectName
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Truncate(Statement):
     table: ObjectName
     partitions: tuple[PartitionLabel, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class IntegrityAction(Node):
     """ON INTEGRITY VIOLATION MOVE TO a partition or, with none, IGNORE."""
 
     move_to: PartitionLabel | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Insert(Statement):
     table: ObjectName
     columns: tuple[Identifier, ...] | None
@@ -159,20 +158,20 @@ class Insert(Statement):
     query: Query
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class InsertExternal(Statement):
     source: ObjectName
     location: Expression
     query: Query
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TruncateExternal(Statement):
     source: ObjectName
     location: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CreateStatistics(Statement):
     name: ObjectName
     if_not_exists: bool
@@ -180,7 +179,7 @@ class CreateStatistics(Statement):
     columns: tuple[Identifier, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class UpdateStatistics(Statement):
     name: ObjectName
     if_exists: bool
@@ -188,28 +187,28 @@ class UpdateStatistics(Statement):
     incremental: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CreateView(Statement):
     name: ObjectName
     if_not_exists: bool
     query: Query
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TableType(Node):
     """`TABLE(columns)`"""
 
     columns: tuple[ColumnDefinition, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CreateType(Statement):
     name: ObjectName
     if_not_exists: bool
     type: TableType
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Parameter(Node):
     """Only the catalog can tell whether a `NamedType` is a table type. A `Variable` names a declared one."""
 
@@ -218,20 +217,20 @@ class Parameter(Node):
     default: Expression | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ReturnedRowset(Node):
     name: Identifier
     type: TableType | Variable | ObjectName | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Body(Node):
     """The span is all the text between BEGIN and END, which parses as a script."""
 
     statements: tuple[Statement, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CreateFunction(Statement):
     name: ObjectName
     if_not_exists: bool
@@ -240,12 +239,12 @@ class CreateFunction(Statement):
     body: Body
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Return(Statement):
     """The optional last statement of a function."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CreateProcedure(Statement):
     name: ObjectName
     if_not_exists: bool
@@ -253,7 +252,7 @@ class CreateProcedure(Statement):
     body: Body
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CreatePackage(Statement):
     name: ObjectName
     if_not_exists: bool
@@ -261,14 +260,14 @@ class CreatePackage(Statement):
     body: Body
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ImportPackage(Statement):
     name: ObjectName
     arguments: tuple[Expression | Default, ...]
     alias: Identifier | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ExportVariable(Statement):
     is_const: bool
     name: Identifier
@@ -276,13 +275,13 @@ class ExportVariable(Statement):
     value: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ExportAssembly(Statement):
     name: ObjectName | Variable
     is_system: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Option(Node):
     """`name = value`. CREDENTIAL takes a name, REMOTABLE_TYPES takes types, and the others take text."""
 
@@ -290,7 +289,7 @@ class Option(Node):
     value: Expression | ObjectName | tuple[TypeName, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CreateDataSource(Statement):
     """`kind` is AZURESQLDB, AZURESQLDW, SQLSERVER, ODBC or SQLITE."""
 
@@ -300,20 +299,20 @@ class CreateDataSource(Statement):
     options: tuple[Option, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class AlterDataSource(Statement):
     name: ObjectName
     options: tuple[Option, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CreateCredential(Statement):
     name: ObjectName
     if_not_exists: bool
     options: tuple[Option, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class AlterCredential(Statement):
     name: ObjectName
     options: tuple[Option, ...]

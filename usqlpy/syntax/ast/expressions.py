@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from decimal import Decimal
 
 from usqlpy.diagnostics import Span
+from usqlpy.frozen import frozen
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Node:
     span: Span = field(compare=False, repr=False, kw_only=True)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Identifier(Node):
     """A name without its brackets. A variable's keeps its `@` or `@@`."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class NamedType(Node):
     """`int`, `SQL.MAP<K,V>` or `global::System.Guid`. A keyword such as `int` or `var` is a name of one part."""
 
@@ -29,12 +30,12 @@ class NamedType(Node):
     is_global: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class NullableType(Node):
     inner: TypeName
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ArrayType(Node):
     element: TypeName
     rank: int = 1
@@ -43,12 +44,12 @@ class ArrayType(Node):
 TypeName = NamedType | NullableType | ArrayType
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Expression(Node):
     """The base of all expressions. Parentheses leave no node."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Literal(Expression):
     """`type` is the C# keyword of the literal's type, or "null".
 
@@ -59,7 +60,7 @@ class Literal(Expression):
     type: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Interpolation(Node):
     """`{value,alignment:format}`"""
 
@@ -68,12 +69,12 @@ class Interpolation(Node):
     format: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class InterpolatedString(Expression):
     parts: tuple[str | Interpolation, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Name(Expression):
     """A column, local, type or namespace; also `int` in `int.Parse`, and `FILE` in `FILE.EXISTS`."""
 
@@ -82,7 +83,7 @@ class Name(Expression):
     is_global: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Variable(Expression):
     """`@x`, `@@x` or `package.@x`."""
 
@@ -90,14 +91,14 @@ class Variable(Expression):
     package: Identifier | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class MemberAccess(Expression):
     target: Expression
     member: Identifier
     type_arguments: tuple[TypeName, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ConditionalAccess(Expression):
     """`target?.a.b()`, where `access` is the whole rest of the chain, applied to a `ConditionalTarget`."""
 
@@ -105,12 +106,12 @@ class ConditionalAccess(Expression):
     access: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ConditionalTarget(Expression):
     """The value that the nearest `?.` or `?[` has found not to be null."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Argument(Node):
     """`modifier` is "out" or "ref". `declared` is the type in `out int n`."""
 
@@ -120,19 +121,19 @@ class Argument(Node):
     declared: TypeName | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Invocation(Expression):
     target: Expression
     arguments: tuple[Argument, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ElementAccess(Expression):
     target: Expression
     arguments: tuple[Argument, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Unary(Expression):
     """`+`, `-`, `~` or `!`, which also stands for NOT."""
 
@@ -140,7 +141,7 @@ class Unary(Expression):
     operand: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Binary(Expression):
     """Any C# binary operator, `??` included. AND and OR are `&&` and `||`."""
 
@@ -150,14 +151,14 @@ class Binary(Expression):
     operator_span: Span = field(compare=False, repr=False, kw_only=True)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Conditional(Expression):
     condition: Expression
     when_true: Expression
     when_false: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Assignment(Expression):
     """`=` or a compound form such as `+=`."""
 
@@ -166,7 +167,7 @@ class Assignment(Expression):
     value: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Increment(Expression):
     """`++` or `--`."""
 
@@ -175,13 +176,13 @@ class Increment(Expression):
     is_prefix: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Cast(Expression):
     type: TypeName
     operand: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TypeTest(Expression):
     """`is` or `as`."""
 
@@ -190,7 +191,7 @@ class TypeTest(Expression):
     type: TypeName
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TypeOperator(Expression):
     """`default(T)`, `typeof(T)` or `sizeof(T)`."""
 
@@ -198,7 +199,7 @@ class TypeOperator(Expression):
     type: TypeName
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Checked(Expression):
     """`checked(...)` or `unchecked(...)`."""
 
@@ -206,28 +207,28 @@ class Checked(Expression):
     is_checked: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CSharp(Expression):
     """`CSHARP(...)`, inside which no word is reserved and no name is a column."""
 
     operand: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Initializer(Expression):
     """`{a, b}`. An item may be another `Initializer`, or an `Assignment` to a member."""
 
     items: tuple[Expression, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class NewObject(Expression):
     type: TypeName
     arguments: tuple[Argument, ...]
     initializer: Initializer | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class NewArray(Expression):
     """`new T[size] {...}`. In `new [] {...}` there is no element type."""
 
@@ -237,25 +238,25 @@ class NewArray(Expression):
     rank: int = 1
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class NewAnonymous(Expression):
     """`new { a = 1, b.c }`"""
 
     initializer: Initializer
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class LambdaParameter(Node):
     name: Identifier
     type: TypeName | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CodeStatement(Node):
     """The base of the C# statements in `code`."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Lambda(Expression):
     """Also `delegate (...) {...}`."""
 
@@ -263,20 +264,20 @@ class Lambda(Expression):
     body: Expression | CodeStatement
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class IsNull(Expression):
     operand: Expression
     negated: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class InList(Expression):
     operand: Expression
     items: tuple[Expression, ...]
     negated: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Between(Expression):
     operand: Expression
     low: Expression
@@ -284,7 +285,7 @@ class Between(Expression):
     negated: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Like(Expression):
     operand: Expression
     pattern: Expression
@@ -292,7 +293,7 @@ class Like(Expression):
     negated: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Case(Expression):
     """With a `subject`, the first item of each arm is a value to compare it with; without, a condition."""
 
@@ -301,13 +302,13 @@ class Case(Expression):
     otherwise: Expression | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SortKey(Node):
     value: Expression
     descending: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Frame(Node):
     """ROWS bounds as offsets from the current row, negative when PRECEDING and None when UNBOUNDED."""
 
@@ -315,14 +316,14 @@ class Frame(Node):
     end: int | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Over(Node):
     partition: tuple[Expression, ...]
     order: tuple[SortKey, ...]
     frame: Frame | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class BuiltinCall(Expression):
     """An aggregate, ranking or analytic function, or `AGG<T>`. `COUNT(*)` and `COUNT()` have no arguments."""
 

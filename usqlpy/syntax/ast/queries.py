@@ -1,11 +1,10 @@
 """Expressions whose value is a rowset."""
 
-from dataclasses import dataclass
-
+from usqlpy.frozen import frozen
 from usqlpy.syntax.ast.expressions import BuiltinCall, Expression, Identifier, Node, SortKey, TypeName, Variable
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ObjectName(Node):
     """`account.database.schema.name`, of which leading parts may be missing. `db..name` has no schema."""
 
@@ -15,7 +14,7 @@ class ObjectName(Node):
     account: Identifier | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ColumnDefinition(Node):
     """A column's name, and its type where the script gives one."""
 
@@ -23,35 +22,35 @@ class ColumnDefinition(Node):
     type: TypeName | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Query(Node):
     """The base of all rowset expressions. Parentheses and hints leave no node."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class NamedRowset(Query):
     """A rowset variable, a table or a view."""
 
     name: Variable | ObjectName
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Default(Node):
     """The word DEFAULT as an argument."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class FunctionCall(Query):
     function: Variable | ObjectName
     arguments: tuple[Expression | Default, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Values(Query):
     rows: tuple[tuple[Expression, ...], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ExternalRowset(Query):
     """`EXTERNAL source LOCATION text`, or with `executes`, `EXTERNAL source EXECUTE text`."""
 
@@ -60,7 +59,7 @@ class ExternalRowset(Query):
     executes: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Aliased(Query):
     """`source AS alias(columns)`"""
 
@@ -69,7 +68,7 @@ class Aliased(Query):
     columns: tuple[ColumnDefinition, ...] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ComputedColumn(Node):
     """`name = FILE.URI()` in an EXTRACT."""
 
@@ -77,14 +76,14 @@ class ComputedColumn(Node):
     value: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TypeColumns(Node):
     """`TableType.*` in an EXTRACT."""
 
     type: Variable | ObjectName
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ColumnDependency(Node):
     """An item of READONLY or REQUIRED: `qualifier.column (outputs)`."""
 
@@ -93,7 +92,7 @@ class ColumnDependency(Node):
     outputs: tuple[Identifier, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Operator(Node):
     """The USING clause with the clauses about it. `*` is None, and so is a missing REQUIRED; NONE is empty."""
 
@@ -103,27 +102,27 @@ class Operator(Node):
     required: tuple[ColumnDependency, ...] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Extract(Query):
     columns: tuple[ColumnDefinition | ComputedColumn | TypeColumns, ...]
     paths: tuple[Expression, ...]
     operator: Operator
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Star(Node):
     """`*`, `alias.*` or `@rowset.*`."""
 
     qualifier: Identifier | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SelectItem(Node):
     value: Expression
     alias: Identifier | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Select(Query):
     distinct: bool
     items: tuple[SelectItem | Star, ...]
@@ -133,7 +132,7 @@ class Select(Query):
     having: Expression | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Ordering(Node):
     """ORDER BY with its OFFSET and FETCH. A missing part is left for the binder to object to."""
 
@@ -142,13 +141,13 @@ class Ordering(Node):
     fetch: Expression | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Ordered(Query):
     source: Query
     ordering: Ordering
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ForJson(Query):
     source: Query
     root: Expression | None
@@ -156,14 +155,14 @@ class ForJson(Query):
     without_array_wrapper: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Subquery(Expression):
     """A query in parentheses where a value belongs. Only FOR JSON may stand there."""
 
     query: Query
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Join(Query):
     """`kind` is INNER, CROSS, LEFT, RIGHT or FULL; or LEFT or RIGHT, a blank, and SEMIJOIN or ANTISEMIJOIN."""
 
@@ -173,12 +172,12 @@ class Join(Query):
     condition: Expression | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Explode(Node):
     collection: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Apply(Query):
     source: Query
     outer: bool
@@ -187,7 +186,7 @@ class Apply(Query):
     columns: tuple[ColumnDefinition, ...] | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ByName(Node):
     """`BY NAME`, with the names in its ON list if it has one. `open` is a closing `*`."""
 
@@ -195,7 +194,7 @@ class ByName(Node):
     open: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SetOperation(Query):
     """`operator` is UNION, OUTER UNION, INTERSECT or EXCEPT, and `quantifier` ALL or DISTINCT if written."""
 
@@ -206,7 +205,7 @@ class SetOperation(Query):
     right: Query
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Pivot(Query):
     source: Query
     aggregate: BuiltinCall
@@ -214,7 +213,7 @@ class Pivot(Query):
     cells: tuple[SelectItem, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Unpivot(Query):
     source: Query
     include_nulls: bool
@@ -223,7 +222,7 @@ class Unpivot(Query):
     columns: tuple[Expression, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Sample(Query):
     """`method` is ANY, UNIFORM, UNIVERSE or DISTINCT."""
 
@@ -234,14 +233,14 @@ class Sample(Query):
     weight: Identifier | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Process(Query):
     source: Query
     produce: tuple[ColumnDefinition, ...]
     operator: Operator
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Reduce(Query):
     """With no `keys`, REDUCE ... ALL."""
 
@@ -252,7 +251,7 @@ class Reduce(Query):
     operator: Operator
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Combine(Query):
     left: Query
     right: Query

@@ -1,22 +1,21 @@
 """Statements, other than those that define catalog objects."""
 
-from dataclasses import dataclass
-
+from usqlpy.frozen import frozen
 from usqlpy.syntax.ast.expressions import Expression, Identifier, NamedType, Node, TypeName
 from usqlpy.syntax.ast.queries import FunctionCall, ObjectName, Ordering, Query
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Statement(Node):
     """The base of all statements. Empty statements and OPTION hints leave no node."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Script(Node):
     statements: tuple[Statement, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Declare(Statement):
     """`modifier` is CONST or EXTERNAL."""
 
@@ -26,19 +25,19 @@ class Declare(Statement):
     value: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SetVariable(Statement):
     name: Identifier
     value: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Using(Statement):
     alias: Identifier | None
     target: NamedType
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class AssignRowset(Statement):
     """`@a = query`, or `(@a, @b) = call`."""
 
@@ -46,7 +45,7 @@ class AssignRowset(Statement):
     query: Query
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Output(Statement):
     """`expiration` is when the service was to delete the file."""
 
@@ -57,26 +56,26 @@ class Output(Statement):
     expiration: Expression | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class If(Statement):
     branches: tuple[tuple[Expression, tuple[Statement, ...]], ...]
     otherwise: tuple[Statement, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Foreach(Statement):
     variable: Identifier
     query: Query
     body: tuple[Statement, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Raise(Statement):
     is_error: bool
     message: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ReferenceAssembly(Statement):
     """A two-part name is `database.assembly`, though the first part is in the place of the schema."""
 
@@ -84,7 +83,7 @@ class ReferenceAssembly(Statement):
     is_system: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CreateAssembly(Statement):
     """Also `DECLARE ASSEMBLY @name`. An additional file is its source and the name after AS."""
 
@@ -94,11 +93,11 @@ class CreateAssembly(Statement):
     additional_files: tuple[tuple[Expression, Expression | None], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class DeployResource(Statement):
     paths: tuple[Expression, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CallProcedure(Statement):
     call: FunctionCall

@@ -6,8 +6,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from usqlpy.frozen import frozen
 
-@dataclass(frozen=True, slots=True)
+
+@frozen
 class Characters:
     """One code unit: any in `ranges`, `properties` or `parts`, or if negated any other, but none in `without`."""
 
@@ -28,29 +30,29 @@ class Anchor(Enum):
     SEARCH_START = auto()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Boundary:
     word: Characters
     is_negated: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Backreference:
     number: int
     ignores_case: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Series:
     items: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Choice:
     items: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Repeat:
     item: Node
     least: int
@@ -62,13 +64,13 @@ class Repeat:
         return f"{{{self.least},{'' if self.most is None else self.most}}}{'?' * self.is_lazy}"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Capturing:
     item: Node
     number: int
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Look:
     """A look-around or an atomic group. `kind` is what follows its `(?`."""
 
@@ -76,7 +78,7 @@ class Look:
     kind: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Conditional:
     """`test` is a look-around, or the number of a group that must have matched."""
 
