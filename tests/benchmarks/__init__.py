@@ -1,1 +1,1 @@
-"""Time whole usqlpy jobs against the same work written by hand for DuckDB: `python -m tests.benchmarks`."""
+"""Time whole jobs against the same work by hand in DuckDB, Polars and pandas: `python -m tests.benchmarks`."""

@@ -1,61 +1,59 @@
-"""Generate the inputs, run the jobs and print a Markdown table."""
+"""Generate the inputs, run the jobs and print Markdown tables."""
 
 import argparse
 import os
 import platform
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tests.benchmarks import data, tables
 from tests.benchmarks.jobs import JOBS
-from tests.benchmarks.measure import BenchmarkError, compare
+from tests.benchmarks.measure import BenchmarkError, compare, in_usqlpy, workspace
 
-HEADINGS = ["Job", "Input", "usqlpy", "By hand", "Time ratio", "CPU ratio", "usqlpy peak", "By hand peak"]
+TABLES = {each.__name__: each for each in (tables.speed, tables.scripts, tables.outputs, tables.growth, tables.spill)}
 
 
 def main():
-    jobs = {job.name: job for job in JOBS}
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="JOB", help=f"any of {', '.join(jobs)}; all by default")
-    parser.add_argument("--scale", type=float, default=1, help="the size of the inputs, as a share of the usual")
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"any of {', '.join(TABLES)}; all by default")
+    parser.add_argument("--job", action="append", choices=[job.name for job in JOBS], help="in `speed` and `growth`")
+    parser.add_argument("--scale", type=float, default=1, help="the size of the inputs, as a multiple of the usual")
     parser.add_argument("--runs", type=int, default=3, help="how many runs to take the fastest of")
+    parser.add_argument("--no-rivals", action="store_true", help="leave out Polars and pandas")
     options = parser.parse_args()
-    if unknown := set(options.names) - set(jobs):
-        parser.error(f"there is no job {', '.join(sorted(unknown))}")
+    if unknown := set(options.tables) - set(TABLES):
+        parser.error(f"there is no table {', '.join(sorted(unknown))}")
 
-    machine = f"{os.cpu_count()} cores, {platform.machine()}, {platform.system()}"
-    print(f"{machine}, Python {platform.python_version()}, DuckDB {version('duckdb')}\n")
-    print_row(HEADINGS)
-    print_row(["---", *["--:"] * (len(HEADINGS) - 1)])
-    for name in options.names or jobs:
+    rivals = tables.installed_rivals()
+    versions = [f"{name} {version(name.lower())}" for name in ("DuckDB", *rivals)]
+    versions += [f"no {name}, so it is left out" for name in tables.RIVALS if name not in rivals]
+    machine = [f"{os.cpu_count()} cores", platform.machine(), platform.system(), f"Python {platform.python_version()}"]
+    print(", ".join(machine + versions))
+    with TemporaryDirectory() as bytecode:
+        # An installed package has its bytecode, which a checkout may lack and may be told not to write.
+        os.environ["PYTHONPYCACHEPREFIX"] = bytecode
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         try:
-            print_row([f"`{name}`", *figures(jobs[name], options.scale, options.runs)])
+            warm_up()
+            for name in options.tables or TABLES:
+                print(f"\n### {name}\n\n{TABLES[name].__doc__}\n")
+                print_table(TABLES[name](options))
         except BenchmarkError as error:
-            sys.exit(f"{name}: {error}")
+            sys.exit(str(error))
 
 
-def figures(job, scale, runs):
-    with TemporaryDirectory() as folder:
-        inputs = Path(folder, "in")
-        inputs.mkdir()
-        # In a process of its own, since a child's peak memory starts from its parent's.
-        with ProcessPoolExecutor(1) as pool:
-            pool.submit(job.make_input, inputs, scale).result()
-        size = sum(path.stat().st_size for path in inputs.rglob("*"))
-        ours, theirs = compare(job, Path(folder), runs)
-    times = [f"{ours.seconds:.2f} s", f"{theirs.seconds:.2f} s"]
-    ratios = [f"{ours.seconds / theirs.seconds:.2f}", f"{ours.cpu_seconds / theirs.cpu_seconds:.2f}"]
-    return [megabytes(size), *times, *ratios, megabytes(ours.peak_bytes), megabytes(theirs.peak_bytes)]
+def warm_up():
+    """Fill the caches of bytecode and of the grammar's tables, for the tables that have only one run."""
+    with workspace(data.orders, 0.1) as folder:
+        compare({"usqlpy": in_usqlpy(JOBS[0].script, folder)}, folder, 1)
 
 
-def megabytes(size):
-    return f"{size / 1e6:.0f} MB"
-
-
-def print_row(cells):
-    print(f"| {' | '.join(cells)} |", flush=True)
+def print_table(rows):
+    headings = next(rows)
+    print(f"| {' | '.join(headings)} |\n|---|{'--:|' * (len(headings) - 1)}")
+    for cells in rows:
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

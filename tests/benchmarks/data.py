@@ -1,33 +1,75 @@
 """Inputs for the benchmarks. Each maker fills a folder, always with the same rows for one scale."""
 
-_ORDERS = """
+import shutil
+
+_ROWS = 3_000_000
+_CUSTOMERS = 200_000
+_CITY = "['Lisbon', 'Oslo', 'Zürich', 'Accra', 'Osaka', 'Quito', 'Perth', 'Lima'][1 + (hash(n, 2) % 8)::INT]"
+_ORDERS = f"""
     SELECT n AS id,
-           'c' || hash(n, 1) % 200000 AS customer,
-           ['Lisbon', 'Oslo', 'Zürich', 'Accra', 'Osaka', 'Quito', 'Perth', 'Lima'][1 + (hash(n, 2) % 8)::INT] AS city,
+           'c' || hash(n, 1) % {_CUSTOMERS} AS customer,
+           {_CITY} AS city,
            TIMESTAMP '2015-01-01' + to_seconds((hash(n, 3) % 300000000)::BIGINT) AS placed,
            (1 + hash(n, 4) % 20)::INT AS quantity,
            (hash(n, 5) % 100000 / 100)::DECIMAL(8, 2) AS price,
            ['tools', 'garden', 'books', 'audio'][1 + (hash(n, 6) % 4)::INT] || '/item-' || hash(n, 7) % 5000 AS product
     FROM range($rows) AS numbers(n)
 """
-_ROWS_IN_250_MB = 3_700_000
+_TAGS = "list_transform(range(1 + (hash(n, 8) % 4)::INT), lambda k: repeat('t', 1 + k::INT) || hash(n, k, 9) % 100)"
 
 
-def _copy_orders(rows, path, options):
+def _copy(query, scale, path, options):
     import duckdb
 
-    duckdb.connect().execute(f"COPY ({_ORDERS}) TO $path ({options})", {"rows": rows, "path": str(path)})
+    arguments = {"rows": max(1, int(_ROWS * scale)), "path": str(path)}
+    duckdb.connect().execute(f"COPY ({query}) TO $path ({options})", arguments)
 
 
 def orders(folder, scale):
-    """250 MB, with a header and no quotes."""
-    _copy_orders(int(_ROWS_IN_250_MB * scale), folder / "orders.csv", "HEADER true")
+    """200 MB, with a header and no quotes."""
+    _copy(_ORDERS, scale, folder / "orders.csv", "HEADER true")
 
 
 def quoted_orders(folder, scale):
     """The same rows as U-SQL writes them, with quoted strings and CRLF."""
-    options = "HEADER true, NEW_LINE '\r\n', FORCE_QUOTE (customer, city, product)"
-    _copy_orders(int(_ROWS_IN_250_MB * scale), folder / "orders.csv", options)
+    _copy(_ORDERS, scale, folder / "orders.csv", "HEADER true, NEW_LINE '\r\n', FORCE_QUOTE (customer, city, product)")
+
+
+def orders_and_customers(folder, scale):
+    orders(folder, scale)
+    rows = (f"c{number},segment{number % 7}\n" for number in range(_CUSTOMERS))
+    (folder / "customers.csv").write_text("".join(rows), newline="\n")
+
+
+def posts(folder, scale):
+    """Each has from one to four tags in one field."""
+    query = f"SELECT n, {_CITY}, array_to_string({_TAGS}, ';') FROM range($rows) AS numbers(n)"
+    _copy(query, scale, folder / "posts.csv", "HEADER false")
+
+
+def json_lines(folder, scale):
+    _copy(_ORDERS, scale, folder / "orders.json", "FORMAT json")
+
+
+def json_array(folder, scale):
+    _copy(_ORDERS, scale, folder / "orders.json", "FORMAT json, ARRAY true")
+
+
+def json_wrapped(folder, scale):
+    """`{"result":[...]}`, and the bare array beside the folder for DuckDB."""
+    json_array(folder.parent, scale)
+    with (folder.parent / "orders.json").open("rb") as array, (folder / "wrapped.json").open("wb") as file:
+        file.write(b'{"result":')
+        shutil.copyfileobj(array, file)
+        file.write(b"}\n")
+
+
+def json_posts(folder, scale):
+    query = f"""
+        SELECT n AS id, 'c' || hash(n, 1) % {_CUSTOMERS} AS author, {_CITY} AS city, {_TAGS} AS tags
+        FROM range($rows) AS numbers(n)
+    """
+    _copy(query, scale, folder / "posts.json", "FORMAT json")
 
 
 def small_files(folder, scale):

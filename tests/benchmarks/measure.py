@@ -1,14 +1,17 @@
-"""Run a job both ways, each as a whole process, and check that the rows agree."""
+"""Run programs as whole processes, and check that the rows which they write agree."""
 
 import csv
 import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import zip_longest
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-_USQLPY = "import sys; from usqlpy.cli import main; sys.exit(main())"
 _BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -23,28 +26,49 @@ class Cost:
     peak_bytes: int
 
 
-def compare(job, folder, runs):
-    """The costs of the fastest run in usqlpy and by hand. `folder` already has the job's input."""
-    (folder / "job.usql").write_text(job.script, encoding="utf-8")
-    ours, theirs = [], []
+@contextmanager
+def workspace(make_input, scale):
+    """A folder that has the input under `in`."""
+    with TemporaryDirectory() as folder:
+        (inputs := Path(folder, "in")).mkdir()
+        # In a process of its own, since a child's peak memory starts from its parent's.
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(make_input, inputs, scale).result()
+        yield Path(folder)
+
+
+def input_size(folder):
+    return sum(path.stat().st_size for path in (folder / "in").rglob("*"))
+
+
+def in_usqlpy(script, folder, *options):
+    """Python's arguments for running `script`."""
+    (folder / "job.usql").write_text(script, encoding="utf-8")
+    return ["-m", "usqlpy", "run", "job.usql", *options]
+
+
+def compare(programs, folder, runs):
+    """The cost of each program's fastest run. They take turns, and all must write the same rows to `out.csv`."""
+    costs = {name: [] for name in programs}
     for _ in range(runs):
-        ours.append(_run([_USQLPY, "run", "job.usql"], folder))
-        (folder / "out.csv").replace(folder / "usqlpy.csv")
-        theirs.append(_run([job.by_hand], folder))
-        (folder / "out.csv").replace(folder / "by-hand.csv")
-    check_rows(folder / "usqlpy.csv", folder / "by-hand.csv")
-    return min(ours), min(theirs)
+        for name, arguments in programs.items():
+            costs[name].append(run(arguments, folder))
+            (folder / "out.csv").replace(folder / f"{name}.csv")
+    first, *others = (folder / f"{name}.csv" for name in programs)
+    for other in others:
+        check_rows(first, other)
+    return {name: min(each) for name, each in costs.items()}
 
 
-def _run(program, folder):
+def run(arguments, folder):
     start = time.perf_counter()
-    command = [sys.executable, "-c", *program]
+    command = [sys.executable, *arguments]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
         said = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
-        raise BenchmarkError(said.decode(errors="replace"))
+        raise BenchmarkError(said.decode(errors="replace") or f"a process ended with status {process.returncode}")
     return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * _BYTES_PER_RSS_UNIT)
 
 
@@ -53,13 +77,13 @@ def check_rows(ours, theirs):
         number = 0
         for number, (got, wanted) in enumerate(zip_longest(csv.reader(left), csv.reader(right), fillvalue=[]), 1):
             if got != wanted and (len(got) != len(wanted) or not all(map(_is_same_value, got, wanted))):
-                raise BenchmarkError(f"row {number} is {got} in usqlpy and {wanted} by hand")
+                raise BenchmarkError(f"row {number} is {got} in {ours.stem} and {wanted} in {theirs.stem}")
     if not number:
         raise BenchmarkError("the job wrote no rows")
 
 
 def _is_same_value(got, wanted):
-    """The two spell a double differently: 1 and 1.0."""
+    """They spell a double differently: 1 and 1.0."""
     try:
         return got == wanted or ("." in wanted and float(got) == float(wanted))
     except ValueError:
