@@ -13,13 +13,26 @@ from tempfile import TemporaryDirectory
 
 from usqlpy.binder import Job, Surroundings, bind_script
 from usqlpy.catalog import Catalog
-from usqlpy.diagnostics import Code, Diagnostic, Status, UsageError, UsqlError, closest, error_for, fault, unsupported
+from usqlpy.diagnostics import (
+    Code,
+    Diagnostic,
+    Span,
+    Status,
+    UsageError,
+    UsqlError,
+    closest,
+    error_for,
+    fault,
+    unsupported,
+)
 from usqlpy.engines.work import OutputFile, Progress, Resources, TableWrite, Work
 from usqlpy.plan.actions import Action
 from usqlpy.plugins import Plugins
-from usqlpy.settings import Settings, load_settings
+from usqlpy.settings import load_settings
+from usqlpy.sources import Sources
 from usqlpy.storage import Staging, Store
 from usqlpy.syntax import ast, parse, read_source
+from usqlpy.usercode.job_code import UserCode
 
 Location = str | PathLike[str]
 
@@ -28,8 +41,6 @@ _RECURSION_LIMIT = 50_000
 _MOST_THREADS = 1024
 _LEAST_MEMORY = 100_000_000
 _SIZE = re.compile(r"([0-9]{1,15}(?:\.[0-9]+)?) *(?:([KMGT])(I)?)?B?")
-_COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")
-_DEFINITION = re.compile(r"\b(class|struct|enum)\b")
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,8 @@ class Result:
 
     outputs: tuple[OutputFile, ...]
     tables: tuple[TableWrite, ...]
+    compiled: tuple[Span, ...]
+    """The expressions that ran as C#."""
     warnings: tuple[Diagnostic, ...]
     seconds: float
 
@@ -61,7 +74,9 @@ def run(
     data_root: Location | None = None,
     params: Mapping[str, object] = {},
     mounts: Mapping[str, Location] = {},
+    assemblies: Mapping[str, Location] = {},
     config: Location | None = None,
+    user_code: bool = True,
     engine: str = "duckdb",
     threads: int | None = None,
     memory_limit: int | str | None = None,
@@ -75,10 +90,10 @@ def run(
     with _deep_recursion(), ExitStack() as stack:
         tree = parse(read_source(path))
         require_used(params, [tree])
-        settings = _settings(path, data_root, mounts, config)
+        request = _Request(path, data_root, params, mounts, assemblies, config, user_code)
         # Bound without running anything first, so that all that can be refused is refused before any work starts.
-        job = _require_sound(bind_script(tree, _surroundings(path, settings, params, stack)))
-        surroundings = _surroundings(path, settings, params, stack) if job.is_incomplete else job.surroundings
+        job = _require_sound(bind_script(tree, request.surroundings(stack)))
+        surroundings = request.surroundings(stack) if job.is_incomplete else job.surroundings
 
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="usqlpy-")))
         staging = stack.enter_context(Staging(surroundings.store))
@@ -87,10 +102,14 @@ def run(
             job = _require_sound(bind_script(tree, replace(surroundings, runner=partial(_execute, work, False))))
         _execute(work, True, job.actions)
         work.progress("putting the outputs in place", lambda: None)
-        with surroundings.catalog.committing():
-            staging.commit()
+        with ExitStack() as rest:
+            # Files can be put back and a database's commit cannot, so those come last.
+            rest.enter_context(surroundings.catalog.committing())
+            rest.enter_context(surroundings.sources.committing())
+            staging.commit(then=rest.close)
     warnings = tuple(dict.fromkeys(job.diagnostics + work.warnings))
-    return Result(tuple(work.outputs), tuple(work.tables), warnings, time.monotonic() - started)
+    compiled = tuple(dict.fromkeys(job.compiled_spans))
+    return Result(tuple(work.outputs), tuple(work.tables), compiled, warnings, time.monotonic() - started)
 
 
 def check(
@@ -100,6 +119,7 @@ def check(
     data_root: Location | None = None,
     params: Mapping[str, object] = {},
     mounts: Mapping[str, Location] = {},
+    assemblies: Mapping[str, Location] = {},
     config: Location | None = None,
 ) -> Report:
     """Find every independent fault in a script, without its data. Only a `UsageError` is raised."""
@@ -113,7 +133,8 @@ def check(
             return Report(path, error.diagnostics)
         if syntax_only:
             return Report(path, ())
-        job = bind_script(tree, _surroundings(path, _settings(path, data_root, mounts, config), params, stack))
+        request = _Request(path, data_root, params, mounts, assemblies, config, user_code=True)
+        job = bind_script(tree, request.surroundings(stack))
     return Report(path, _in_order(job.diagnostics))
 
 
@@ -143,34 +164,42 @@ def _resources(threads: int | None, memory_limit: int | str | None) -> Resources
     return Resources(threads, limit)
 
 
-def _settings(
-    script: Path, data_root: Location | None, mounts: Mapping[str, Location], config: Location | None
-) -> Settings:
-    return load_settings(
-        script.parent,
-        data_root=None if data_root is None else Path(data_root),
-        mounts={prefix: str(target) for prefix, target in mounts.items()},
-        config=None if config is None else Path(config),
-    )
+@dataclass(frozen=True)
+class _Request:
+    """A script, and all that is said about it from outside."""
 
+    script: Path
+    data_root: Location | None
+    params: Mapping[str, object]
+    mounts: Mapping[str, Location]
+    assemblies: Mapping[str, Location]
+    config: Location | None
+    user_code: bool
 
-def _surroundings(script: Path, settings: Settings, params: Mapping[str, object], stack: ExitStack) -> Surroundings:
-    parameters = {name.removeprefix("@"): str(value) for name, value in params.items()}
-    catalog = stack.enter_context(Catalog(settings.data_root).begin())
-    return Surroundings(script.stem, Store(settings), catalog, Plugins(settings), parameters, _has_code_behind(script))
+    def surroundings(self, stack: ExitStack) -> Surroundings:
+        settings = load_settings(
+            self.script.parent,
+            data_root=None if self.data_root is None else Path(self.data_root),
+            mounts={prefix: str(target) for prefix, target in self.mounts.items()},
+            assemblies={name: Path(path) for name, path in self.assemblies.items()},
+            config=None if self.config is None else Path(self.config),
+        )
+        store = Store(settings)
+        return Surroundings(
+            self.script.stem,
+            store,
+            stack.enter_context(Catalog(settings.data_root).begin()),
+            Plugins(settings),
+            stack.enter_context(Sources(settings, store)),
+            stack.enter_context(UserCode(self.script, settings, self.user_code)),
+            {name.removeprefix("@"): str(value) for name, value in self.params.items()},
+        )
 
 
 def _require_sound(job: Job) -> Job:
     if not all(diagnostic.is_warning for diagnostic in job.diagnostics):
         raise error_for(_in_order(job.diagnostics))
     return job
-
-
-def _has_code_behind(script: Path) -> bool:
-    """Most scripts have a `.usql.cs` that is only the empty template."""
-    path = script.with_name(f"{script.name}.cs")
-    text = path.read_bytes().replace(b"\0", b"").decode(errors="replace") if path.is_file() else ""
-    return bool(_DEFINITION.search(_COMMENT.sub("", text)))
 
 
 def _execute(work: Work, is_last: bool, actions: Sequence[Action]) -> None:

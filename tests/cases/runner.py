@@ -2,15 +2,18 @@
 
 import gzip
 import json
+import sqlite3
 import tomllib
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import usqlpy
+from tests.system import require
 
 CASES = [
-    pytest.param(case, id=f"{path.stem}/{case['name']}")
+    pytest.param({**case, "topic": path.stem}, id=f"{path.stem}/{case['name']}")
     for path in sorted(Path(__file__).parent.glob("*.toml"))
     for case in tomllib.loads(path.read_text(encoding="utf-8"))["case"]
 ]
@@ -29,12 +32,19 @@ def lay_out(files, root):
     for name, spec in files.items():
         path = root / name.lstrip("/")
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(gzip.compress(content(spec)) if is_gzip(spec) else content(spec))
+        if isinstance(spec, dict) and "sqlite" in spec:
+            with closing(sqlite3.connect(path)) as database:
+                database.executescript(spec["sqlite"])
+        else:
+            path.write_bytes(gzip.compress(content(spec)) if is_gzip(spec) else content(spec))
 
 
 def assert_holds(path, spec, unordered):
     written = gzip.decompress(path.read_bytes()) if is_gzip(spec) else path.read_bytes()
-    if isinstance(spec, dict) and "json" in spec:
+    if isinstance(spec, dict) and "query" in spec:
+        with closing(sqlite3.connect(path)) as database:
+            assert list(map(list, database.execute(spec["query"]))) == json.loads(spec["rows"])
+    elif isinstance(spec, dict) and "json" in spec:
         assert json.loads(written) == json.loads(spec["json"])
     elif unordered:
         assert sorted(written.splitlines(True)) == sorted(content(spec).splitlines(True))
@@ -51,6 +61,8 @@ def said(error):
 def run_case(case, folder):
     root, script = folder / "data", folder / "script.usql"
     lay_out(case.get("files", {}), root)
+    if "code_behind" in case or case["topic"].startswith("code-behind"):
+        require("mcs", "apt-get install mono-mcs libnewtonsoft-json5.0-cil")
     if "code_behind" in case:
         script.with_suffix(".usql.cs").write_text(case["code_behind"], encoding="utf-8")
     *earlier, last = case.get("scripts") or [case["script"]]

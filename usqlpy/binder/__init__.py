@@ -7,12 +7,13 @@ Start at `statements`. `queries` binds rowsets and `csharp` binds values; each o
 with `dispatch`, and whatever has no rule is refused by name.
 """
 
-from usqlpy.binder import assemblies, foreach, outputs  # noqa: F401
+from usqlpy.binder import external, foreach, outputs  # noqa: F401
 from usqlpy.binder.catalog import definitions, routines, tables  # noqa: F401
 from usqlpy.binder.csharp import creation, linq, predicates  # noqa: F401
 from usqlpy.binder.queries import extract, for_json, reshaping, sampling, select, sets  # noqa: F401
 from usqlpy.binder.scopes import Job
 from usqlpy.binder.statements import bind_script
 from usqlpy.binder.surroundings import Surroundings
+from usqlpy.binder.user_code import assemblies, compiled  # noqa: F401
 
 __all__ = ["Job", "Surroundings", "bind_script"]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import singledispatch
 
 from usqlpy.binder.scopes import Scope, Script
-from usqlpy.diagnostics import Code, fault, unsupported
+from usqlpy.diagnostics import Code, UsqlError, fault, unsupported
 from usqlpy.plan.relations import Relation
 from usqlpy.plan.scalars import Scalar
 from usqlpy.syntax import ast
@@ -36,20 +36,29 @@ def expression_rule(node: ast.Expression, scope: Scope) -> Scalar:
     raise _unsupported(node)
 
 
+@singledispatch
+def rescue_rule(node: object, parent: ast.Expression | None, error: UsqlError, scope: Scope) -> Scalar:
+    """Another way to bind an expression that its own rule refused with `error`."""
+    raise error
+
+
 def bind_query(node: ast.Query, script: Script) -> Relation:
     return query_rule(node, script)
 
 
 def bind_expression(node: ast.Expression, scope: Scope) -> Scalar:
-    job = scope.script.job
-    if job.expression_depth >= DEEPEST_EXPRESSION:
+    enclosing = scope.script.job.expressions
+    if len(enclosing) >= DEEPEST_EXPRESSION:
         message = f"this expression is nested more than {DEEPEST_EXPRESSION:,} levels deep"
         raise fault(Code.SCRIPT_LIMIT, message, node.span, help="split it over several statements, or use IN")
-    job.expression_depth += 1
+    parent = enclosing[-1] if enclosing else None
+    enclosing.append(node)
     try:
         return expression_rule(node, scope)
+    except UsqlError as error:
+        return rescue_rule(node, parent, error, scope)
     finally:
-        job.expression_depth -= 1
+        enclosing.pop()
 
 
 def _unsupported(node: ast.Node) -> Exception:

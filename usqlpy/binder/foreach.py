@@ -61,5 +61,5 @@ def _rows(source: Relation, node: ast.Foreach, script: Script) -> Sequence[tuple
                 raise fault(Code.SCRIPT_LIMIT, f"FOREACH takes at most {MOST_ROWS:,} rows", node.query.span, help=cure)
         return len(rows)
 
-    script.job.require_running()([Export(source, keep, None, node.span)])
+    script.job.run_now(Export(source, keep, None, node.span))
     return rows

@@ -10,6 +10,7 @@ from usqlpy.diagnostics import Code, Note, closest, fault, located, unsupported
 from usqlpy.dotnet import library
 from usqlpy.dotnet.calls import call
 from usqlpy.formats import Outputter
+from usqlpy.formats.clob import ClobOutputter
 from usqlpy.plan.actions import Output
 from usqlpy.plan.relations import PathText, Relation
 from usqlpy.plan.scalars import Constant, Scalar
@@ -48,7 +49,7 @@ def _(node: ast.Output, script: Script) -> None:
     ):
         notes = [Note(earlier.path.span, "first written here")]
         raise fault(Code.BAD_PATH, f"two outputs are written to {path.text}", path.span, notes=notes)
-    if type(outputter).__name__ == "Clob" and source in job.streamed:
+    if isinstance(outputter, ClobOutputter) and source in job.streamed:
         source, outputter = job.streamed[source]
     job.actions.append(Output(source, path, partition, outputter, node.span))
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from uuid import UUID, uuid4
 
-from usqlpy.binder.surroundings import Runner, Surroundings
+from usqlpy.binder.surroundings import Surroundings
 from usqlpy.catalog import DEFAULT_DATABASE, DEFAULT_SCHEMA, Name, Transaction
 from usqlpy.diagnostics import Diagnostic, Span, UsqlError
-from usqlpy.plan.actions import Action
+from usqlpy.plan.actions import Action, Insert, Output
+from usqlpy.plan.members import Member
 from usqlpy.plan.relations import Import, Relation
 from usqlpy.plan.scalars import Local, Scalar
 from usqlpy.plan.types import Type
@@ -51,19 +53,34 @@ class Job:
     """Where the script named the columns of a relation, for messages."""
     streamed: dict[Relation, tuple[Relation, object]] = field(default_factory=dict)
     """For a rowset that is one long text, the rows and the outputter that write it without building it."""
-    imports: dict[Import, object] = field(default_factory=dict)
-    """The reads of each data source that no write to it has followed yet."""
-    expression_depth: int = 0
+    imports: list[Import] = field(default_factory=list)
+    """The reads of data sources that no write has followed yet."""
+    system_assemblies: set[str] = field(default_factory=set)
+    resources: dict[str, Path] = field(default_factory=dict)
+    compiled: dict[object, Member] = field(default_factory=dict)
+    """What the C# compiler has made of each expression that went to it."""
+    compiled_spans: list[Span] = field(default_factory=list)
+    final_errors: set[Diagnostic] = field(default_factory=set)
+    """Those that the C# compiler has had its say on."""
+    expressions: list[ast.Expression] = field(default_factory=list)
+    """Those that are being bound, outermost first."""
     calls: int = 0
     failures: int = 0
     id: UUID = field(default_factory=uuid4)
 
-    def require_running(self) -> Runner:
-        """Pass over the statement in silence, unless data may be read and the user's code run."""
-        if self.surroundings.runner is None:
-            self.is_incomplete = True
+    def may_run(self) -> bool:
+        """Whether data may be read and the user's code run. Asking marks the job as incomplete if not."""
+        self.is_incomplete |= self.surroundings.runner is None
+        return self.surroundings.runner is not None
+
+    def run_now(self, *actions: Action) -> None:
+        """Carry out the writes to data sources so far, and then `actions`; or pass over the statement in silence."""
+        if not self.may_run():
             raise AlreadyReported
-        return self.surroundings.runner
+        assert self.surroundings.runner
+        pending = [each for each in self.actions if not isinstance(each, Output | Insert)]
+        self.actions = [each for each in self.actions if isinstance(each, Output | Insert)]
+        self.surroundings.runner([*pending, *actions])
 
     @contextmanager
     def recovering(self, counts: bool = True) -> Iterator[None]:
@@ -97,12 +114,25 @@ class Rowset:
     is_used: bool = False
 
 
+Definition = tuple[ast.TypeName | None, ast.Expression, "Script"]
+
+
 @dataclass(frozen=True)
 class ScalarVariable:
     name: ast.Identifier
     value: Scalar
     in_paths: Scalar | None = None
     """What stands for it in a path, if it holds text from a FOREACH row, which is never a pattern."""
+    definition: Definition | None = None
+    """How to make it again in compiled C#, if its value cannot be passed there."""
+
+
+@dataclass(frozen=True)
+class CSharpVariable:
+    """A variable whose value exists only in compiled C#, so that whatever uses it must be compiled too."""
+
+    name: ast.Identifier
+    definition: Definition
 
 
 @dataclass(frozen=True)
@@ -121,7 +151,7 @@ class FailedVariable:
     name: ast.Identifier
 
 
-Variable = Rowset | ScalarVariable | DeclaredObject | FailedVariable
+Variable = Rowset | ScalarVariable | CSharpVariable | DeclaredObject | FailedVariable
 
 
 @dataclass(frozen=True)
@@ -196,6 +226,8 @@ class Scope:
     local_prefix: str = ""
     """Keeps the locals of a function variable apart from those of the expression into which it is inlined."""
     is_path: bool = False
+    group_keys: frozenset[str] = frozenset()
+    """The texts of GROUP BY, without blanks."""
     is_checked: bool | None = None
     conditional_target: Scalar | None = None
     measure: Callable[[ast.BuiltinCall, Scope], Scalar] | None = None

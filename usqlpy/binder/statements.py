@@ -1,11 +1,10 @@
 """Scripts, and the statements that name things or choose what is compiled."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
-from usqlpy.binder.csharp.lambdas import bind_as
 from usqlpy.binder.csharp.operators import bind_condition
-from usqlpy.binder.csharp.type_names import resolve_dotted, resolve_type, with_arguments
+from usqlpy.binder.csharp.type_names import resolve_dotted, with_arguments
+from usqlpy.binder.declarations import define_variable
 from usqlpy.binder.dispatch import bind_expression, rowsets_rule, statement_rule
 from usqlpy.binder.files import constant_text
 from usqlpy.binder.scopes import FailedVariable, Job, Namespace, Rowset, ScalarVariable, Scope, Script
@@ -13,8 +12,7 @@ from usqlpy.binder.surroundings import Surroundings
 from usqlpy.binder.variables import constant_value, parameter_value, require_new_name
 from usqlpy.diagnostics import Code, Diagnostic, UsqlError, fault, located
 from usqlpy.dotnet import library
-from usqlpy.plan.scalars import Constant, Scalar
-from usqlpy.plan.types import NULL, VOID, Type
+from usqlpy.plan.types import Type
 from usqlpy.syntax import ast
 
 _SETTABLE = ("@@FeaturePreviews", "@@InternalDebug", "@@Diagnostics")
@@ -92,20 +90,6 @@ def _switches(script: ast.Script) -> frozenset[str]:
     return frozenset(name for name, state in settings.items() if state == "on")
 
 
-def scalar_definition(name: ast.Identifier, type: Type | None, node: ast.Expression, script: Script) -> ScalarVariable:
-    """A variable, or the parameter of a call, whose value is `node` as it reads in `script`."""
-
-    def value(is_path: bool) -> Scalar:
-        scope = Scope(script, local_prefix=f"{name.text}{len(script.inside)}:", is_path=is_path)
-        bound = bind_as(node, type, scope) if type else bind_expression(node, scope)
-        return replace(bound, is_literal=False) if isinstance(bound, Constant) else bound
-
-    if (plain := value(False)).type in (NULL, VOID):
-        raise fault(Code.TYPE_MISMATCH, f"`{name.text}` needs a type", name.span, help=f"write `{name.text} string`")
-    is_in_loop = any(isinstance(each, ScalarVariable) and each.in_paths for each in script.variables.values())
-    return ScalarVariable(name, plain, value(True) if is_in_loop else None)
-
-
 @statement_rule.register
 def _(node: ast.SetVariable, script: Script) -> None:
     name = node.name.text
@@ -126,16 +110,14 @@ def _(node: ast.Declare, script: Script) -> None:
     if node.modifier == "EXTERNAL" and isinstance(script.variables.get(name.text), ScalarVariable):
         return
     require_new_name(name, script)
-    variable = scalar_definition(name, resolve_type(node.type, script) if node.type else None, node.value, script)
+    variable = define_variable(name, node.type, node.value, script, is_const=node.modifier == "CONST")
     if (supplied := script.parameters.get(name.text[1:])) is not None:
-        if node.modifier != "EXTERNAL":
+        if node.modifier != "EXTERNAL" or not isinstance(variable, ScalarVariable):
             cure = "make it `DECLARE EXTERNAL`, whose value is only a default"
             raise fault(
                 Code.USAGE, f"`{name.text}` is fixed by the script, so it is no parameter", name.span, help=cure
             )
         variable = ScalarVariable(name, parameter_value(name, supplied, variable.value.type))
-    if node.modifier == "CONST":
-        constant_value(variable.value, node.value.span, "a CONST")
     script.variables[name.text] = variable
 
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from usqlpy.catalog import Transaction
 from usqlpy.plan.actions import Action
 from usqlpy.plugins import Plugins
+from usqlpy.sources import Sources
 from usqlpy.storage import Store
+from usqlpy.usercode.job_code import UserCode
 
 Runner = Callable[[Sequence[Action]], None]
 
@@ -19,6 +21,7 @@ class Surroundings:
     store: Store
     catalog: Transaction
     plugins: Plugins
+    sources: Sources
+    user_code: UserCode
     parameters: Mapping[str, str] = field(default_factory=dict)
-    has_code_behind: bool = False
     runner: Runner | None = None

@@ -2,8 +2,18 @@
 
 from typing import Any, TypeVar
 
-from usqlpy.binder.scopes import AlreadyReported, FailedVariable, Job, Rowset, ScalarVariable, Scope, Script, Variable
-from usqlpy.diagnostics import Code, Note, Span, closest, fault, located, shown
+from usqlpy.binder.scopes import (
+    AlreadyReported,
+    CSharpVariable,
+    FailedVariable,
+    Job,
+    Rowset,
+    ScalarVariable,
+    Scope,
+    Script,
+    Variable,
+)
+from usqlpy.diagnostics import Code, Note, Span, closest, fault, located, shown, unsupported
 from usqlpy.dotnet import library
 from usqlpy.plan.relations import Relation
 from usqlpy.plan.scalars import Constant, Scalar, free_variables
@@ -35,9 +45,15 @@ def require_new_name(name: ast.Identifier, script: Script, may_replace: type | N
     raise fault(Code.DUPLICATE_NAME, f"`{name.text}` is already declared", name.span, notes=notes)
 
 
+def lookup_variable(node: ast.Variable, script: Script) -> Variable | None:
+    return _exported(node, node.package, script) if node.package else script.variables.get(node.identifier.text)
+
+
 def find_variable(node: ast.Variable, script: Script, kind: type[_Kind], what: str) -> _Kind | None:
     """The variable that `node` names, which must be a `kind` if there is one at all."""
-    found = _exported(node, node.package, script) if node.package else script.variables.get(node.identifier.text)
+    found = lookup_variable(node, script)
+    if isinstance(found, CSharpVariable) and kind is ScalarVariable:
+        raise unsupported(f"the value of `{found.name.text}`", node.span)
     if isinstance(found, FailedVariable):
         raise AlreadyReported
     if found is None or isinstance(found, kind):

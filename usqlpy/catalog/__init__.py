@@ -6,7 +6,6 @@ and `encoding` for SQLite, `folder` for files and `locks` to learn who is runnin
 format.
 """
 
-from usqlpy.catalog.folder import CATALOG_FOLDER
 from usqlpy.catalog.insertion import Insertion
 from usqlpy.catalog.objects import (
     DEFAULT_DATABASE,
@@ -37,6 +36,7 @@ from usqlpy.catalog.objects import (
 )
 from usqlpy.catalog.system_views import SYSTEM_VIEWS, system_view
 from usqlpy.catalog.transaction import Catalog, Transaction
+from usqlpy.plan.stored import CATALOG_FOLDER
 
 __all__ = [
     "CATALOG_FOLDER",

@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
-from usqlpy.cli import catalog, check, run
+from usqlpy.cli import catalog, check, infer, run
 from usqlpy.cli.terminal import show_diagnostics, show_text
 from usqlpy.diagnostics import UsqlError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("run")(run.command)
 app.command("check")(check.command)
+app.command("infer")(infer.command)
 app.command("catalog")(catalog.command)
 
 

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from usqlpy import job
-from usqlpy.cli.options import Config, DataRoot, Mounts, Params, pairs
+from usqlpy.cli.options import Assemblies, Config, DataRoot, Mounts, Params, pairs
 from usqlpy.cli.terminal import counted, show_diagnostics, show_text
 from usqlpy.diagnostics import Code, Diagnostic, Status, UnsupportedError, fault
 
@@ -30,12 +30,21 @@ def command(
     data_root: DataRoot = None,
     param: Params = None,
     mount: Mounts = None,
+    assembly: Assemblies = None,
     config: Config = None,
 ) -> None:
     """Find the faults in scripts, without their data and without running them."""
-    params, mounts = pairs("--param", param), pairs("--mount", mount)
+    params, mounts, assemblies = pairs("--param", param), pairs("--mount", mount), pairs("--assembly", assembly)
     reports = [
-        job.check(script, syntax_only=syntax_only, data_root=data_root, params=params, mounts=mounts, config=config)
+        job.check(
+            script,
+            syntax_only=syntax_only,
+            data_root=data_root,
+            params=params,
+            mounts=mounts,
+            assemblies=assemblies,
+            config=config,
+        )
         for script in _scripts(paths)
     ]
     if format is Format.JSON:

@@ -18,6 +18,10 @@ Params = Annotated[
 Mounts = Annotated[
     list[str] | None, typer.Option("--mount", metavar="PREFIX=TARGET", help="Map a path prefix to a folder or a URL.")
 ]
+Assemblies = Annotated[
+    list[str] | None,
+    typer.Option("--assembly", metavar="NAME=PATH", help="An assembly's DLL, or the folder of its C# sources."),
+]
 Config = Annotated[
     Path | None, typer.Option(metavar="FILE", help="The settings. Default: the nearest usqlpy.toml above the script.")
 ]

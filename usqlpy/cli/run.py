@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from textwrap import shorten
 from typing import Annotated
 
 import typer
 
 from usqlpy import job
-from usqlpy.cli.options import Config, DataRoot, Mounts, Params, pairs
+from usqlpy.cli.options import Assemblies, Config, DataRoot, Mounts, Params, pairs
 from usqlpy.cli.terminal import counted, live_progress, show_diagnostics, show_table, show_text
 from usqlpy.syntax import parse, read_source
 
 _MOST_LISTED = 40
+_WIDEST_EXCERPT = 80
 
 
 def command(
@@ -19,7 +21,9 @@ def command(
     data_root: DataRoot = None,
     param: Params = None,
     mount: Mounts = None,
+    assembly: Assemblies = None,
     config: Config = None,
+    no_user_code: Annotated[bool, typer.Option("--no-user-code", help="Refuse the user's C# and Python.")] = False,
     engine: Annotated[str, typer.Option(metavar="NAME", help="The engine that does the work.")] = "duckdb",
     threads: Annotated[int | None, typer.Option(metavar="N", help="How many threads. Default: one to a core.")] = None,
     memory_limit: Annotated[
@@ -35,7 +39,9 @@ def command(
                 data_root=data_root,
                 params=params,
                 mounts=mounts,
+                assemblies=pairs("--assembly", assembly),
                 config=config,
+                user_code=not no_user_code,
                 engine=engine,
                 threads=threads,
                 memory_limit=memory_limit,
@@ -65,6 +71,8 @@ def _summarise(script: Path, result: job.Result) -> None:
         show_table([("rows", "size", "time", "output"), *tables, *rows[:_MOST_LISTED]], numeric=(0, 1, 2))
     if rest := result.outputs[_MOST_LISTED:]:
         show_text(f"and {counted(len(rest), 'more file')} with {counted(sum(each.rows for each in rest), 'row')}")
+    for span in result.compiled:
+        show_text(f"ran as C#, at line {span.line}: {shorten(span.text, _WIDEST_EXCERPT, placeholder=' ...')}", "dim")
     show_text(f"{script}: done in {result.seconds:.2f} s", "green")
 
 

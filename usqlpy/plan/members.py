@@ -55,6 +55,8 @@ class Member:
     """`body` takes the call's type arguments first."""
     is_volatile: bool = False
     """Equal arguments may give different results, or share a result that can be changed."""
+    batch_body: Body | None = None
+    """Does what `body` does for many rows at once, given an Arrow array for each argument and the number of rows."""
     native_null_is_result: bool = False
     """A NULL from `native` is the member's null result, where it otherwise means "ask the body"."""
 

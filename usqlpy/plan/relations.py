@@ -107,6 +107,7 @@ class TableFile:
 class TableScan(Leaf):
     """The rows of a table's files. Each file has one value of each of the columns `partition`."""
 
+    name: str
     files: tuple[TableFile, ...]
     partition: tuple[int, ...]
 

@@ -13,6 +13,9 @@ from functools import cache
 from usqlpy.plan import types
 from usqlpy.plan.types import Kind, Type
 
+CATALOG_FOLDER = "_catalog"
+"""Where, under the data root, tables are stored. No path of a script can reach it."""
+
 
 @dataclass(frozen=True, slots=True)
 class StoredType:

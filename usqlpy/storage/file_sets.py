@@ -55,7 +55,7 @@ class FileSet:
             if is_folder != wants_folders or (more := matcher.match(name, known)) is None:
                 continue
             if is_folder:
-                if not name.startswith(WORK_FOLDER_PREFIX):
+                if not name.startswith(WORK_FOLDER_PREFIX) and not self._mounts.is_reserved(place.child(name)):
                     yield from self._walk(address.child(name), more)
             elif (bounds := self._columns.bounds(more)) is not None and self._keep(bounds):
                 yield _input(address.child(name), place.child(name), bounds, details)

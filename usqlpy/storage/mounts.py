@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import reduce
 
 from usqlpy.diagnostics import Code, UsqlError, fault, shown
+from usqlpy.plan.stored import CATALOG_FOLDER
 from usqlpy.settings import FILE_NAME, Settings, is_url
 from usqlpy.storage.addresses import DATA_ROOT, Address, Root, RootKind
 from usqlpy.storage.blobs import BlobVolume
@@ -32,6 +33,18 @@ class Mounts:
         self._mounts.reverse()
 
     def resolve(self, address: Address) -> Place:
+        place = self._locate(address)
+        if self.is_reserved(place):
+            raise fault(Code.BAD_PATH, f"{address} is in {CATALOG_FOLDER}, which is the catalog's own folder")
+        return place
+
+    def is_reserved(self, place: Place) -> bool:
+        if place.volume is not self._local or CATALOG_FOLDER not in place.path.casefold():
+            return False
+        reserved = os.path.realpath(self._settings.data_root / CATALOG_FOLDER).casefold()
+        return f"{os.path.realpath(place.path).casefold()}{os.sep}".startswith(f"{reserved}{os.sep}")
+
+    def _locate(self, address: Address) -> Place:
         for prefix, target in self._mounts:
             if _starts_with(address, prefix):
                 return _descend(self._target(target), address.steps[len(prefix.steps) :])

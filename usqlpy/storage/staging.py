@@ -3,7 +3,7 @@
 import errno
 import signal
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,8 +69,10 @@ class Staging:
         self._outputs[parcel.target] = (staged, parcel)
         return staged
 
-    def commit(self) -> None:
-        """Put every staged file in place. If that fails or is interrupted, the old files are put back."""
+    def commit(self, then: Callable[[], object] = lambda: None) -> None:
+        """Put every staged file in place, and `then` commit the rest of the job.
+
+        If either fails or is interrupted, the old files are put back."""
         for staged, parcel in self._outputs.values():
             with failing_to(_writing(staged.name, staged.location)):
                 parcel.prepare()
@@ -81,6 +83,9 @@ class Staging:
                 # A request that was abandoned half-way could still land after it had been undone.
                 with _uninterrupted(), failing_to(_writing(staged.name, staged.location)):
                     parcel.publish()
+            with _uninterrupted():
+                then()
+                begun.clear()
         except BaseException as error:
             with _uninterrupted():
                 stuck = [each for output in reversed(begun) if (each := _restore(*output))]

@@ -10,15 +10,17 @@ from usqlpy.binder.catalog.definitions import declare_object, table_type
 from usqlpy.binder.catalog.names import about, find_object, full_name, object_name
 from usqlpy.binder.csharp.conversions import convert
 from usqlpy.binder.csharp.type_names import resolve_type
+from usqlpy.binder.declarations import define_variable
 from usqlpy.binder.dispatch import bind_query, query_rule, rowsets_rule, statement_rule
 from usqlpy.binder.queries.building import names_of, project, references
 from usqlpy.binder.scopes import AlreadyReported, DeclaredObject, Rowset, Script, Variable
-from usqlpy.binder.statements import bind_statements, scalar_definition
-from usqlpy.binder.variables import constant_value, find_variable, require_new_name, rowset_variable
+from usqlpy.binder.statements import bind_statements
+from usqlpy.binder.variables import find_variable, require_new_name, rowset_variable
 from usqlpy.catalog import CatalogObject, ObjectKind
 from usqlpy.diagnostics import Code, Note, Source, Span, UsqlError, fault
 from usqlpy.plan.relations import Relation
 from usqlpy.plan.types import Schema, Type
+from usqlpy.settings import holds_secret
 from usqlpy.syntax import ast, parse
 
 DEEPEST_CALL = 50
@@ -44,11 +46,22 @@ def _(node: Routine, script: Script) -> None:
         names.variables[each.name.text] = DeclaredObject(each.name, node, script)
     if declare_object(node, node.name, script):
         return
+    _refuse_secrets(node)
     kind, span = _KINDS[type(node)], node.span
     with about(node.name, script):
         name = full_name(node.name, kind, script)
         code = catalog.Code(name, kind, span.text, span.source.name, span.line, span.column, tuple(script.usings))
         script.catalog.create(code, if_not_exists=node.if_not_exists)
+
+
+def _refuse_secrets(node: Routine) -> None:
+    """The text is about to be stored."""
+    parts = list(ast.walk(node))
+    if any(isinstance(part, ast.Option) for part in parts):
+        for part in parts:
+            if isinstance(part, ast.Literal) and isinstance(part.value, str) and holds_secret(part.value):
+                cure = "name a connection of usqlpy.toml with CREDENTIAL"
+                raise fault(Code.BAD_ARGUMENT, "a password cannot be stored in the catalog", part.span, help=cure)
 
 
 @statement_rule.register
@@ -96,9 +109,7 @@ def _(node: ast.ImportPackage, caller: Script) -> None:
 @statement_rule.register
 def _(node: ast.ExportVariable, script: Script) -> None:
     require_new_name(node.name, script)
-    variable = scalar_definition(node.name, resolve_type(node.type, script) if node.type else None, node.value, script)
-    if node.is_const:
-        constant_value(variable.value, node.value.span, "a CONST")
+    variable = define_variable(node.name, node.type, node.value, script, node.is_const)
     script.variables[node.name.text] = script.exports[node.name.text] = variable
 
 
@@ -186,9 +197,9 @@ def _parameter(node: ast.Parameter, argument: ast.Expression | ast.Default, scri
     if isinstance(argument, ast.Default):
         if node.default is None or not isinstance(type, Type):
             raise fault(Code.NO_OVERLOAD, f"`{node.name.text}` has no default, so it needs an argument", argument.span)
-        return scalar_definition(node.name, type, node.default, script)
+        return define_variable(node.name, type, node.default, script)
     if isinstance(type, Type):
-        return scalar_definition(node.name, type, argument, caller)
+        return define_variable(node.name, type, argument, caller)
     if not isinstance(argument, ast.Variable):
         raise fault(Code.TYPE_MISMATCH, f"the argument for `{node.name.text}` must be a rowset variable", argument.span)
     return Rowset(node.name, _conform(rowset_variable(argument, caller), type, argument.span))

@@ -34,11 +34,13 @@ def _(node: ast.NamedRowset, script: Script) -> Relation:
 
     database, schema, last = full = full_name(name, ObjectKind.TABLE, script)
     if schema == SYSTEM_SCHEMA:
-        from usqlpy.catalog.system_views import system_view
+        from usqlpy.catalog.system_views import SYSTEM_VIEWS, system_view
 
         with located(node.span):
             if view := system_view(script.catalog, database, last):
                 return constant_rows(*view)
+        cure = f"did you mean `{guess}`?" if (guess := closest(last, SYSTEM_VIEWS)) else ""
+        raise fault(Code.UNKNOWN_NAME, f"there is no catalog view `{SYSTEM_SCHEMA}.{last}`", node.span, help=cure)
     if f"@{last}" in script.variables and not script.catalog.find(full, ObjectKind.TABLE, ObjectKind.VIEW):
         raise fault(Code.UNKNOWN_NAME, f"there is no table `{last}`", node.span, help=f"write `@{last}`")
     found = find_object(name, script, ObjectKind.TABLE, ObjectKind.VIEW)
@@ -56,7 +58,7 @@ def _(node: ast.NamedRowset, script: Script) -> Relation:
         )
         for segment in table.segments
     ]
-    return TableScan(table.schema, tuple(files), _partition_positions(table))
+    return TableScan(table.schema, written(table.name), tuple(files), _partition_positions(table))
 
 
 def constant_rows(schema: Schema, rows: Sequence[Sequence[object]]) -> Relation:
@@ -170,7 +172,10 @@ def _within_partitions(rows: Relation, table: Table, action: ast.IntegrityAction
     positions = _partition_positions(table)
     labels = constant_rows(tuple(table.schema[index] for index in positions), table.partitions)
     keys = tuple((index, key) for key, index in enumerate(positions))
-    placed = Join(JoinKind.SEMI, rows, labels, keys)
+    # A row takes its partition's own values, which may be equal to its own and yet print differently.
+    matched, width = Join(JoinKind.INNER, rows, labels, keys), len(rows.schema)
+    chosen = [width + positions.index(index) if index in positions else index for index in range(width)]
+    placed = project(matched, names_of(rows), [references(matched)[index] for index in chosen])
     if action.move_to is None:
         return placed
     moved = _label_values(_existing_label(action.move_to, table, script), table)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from usqlpy.binder.csharp.conversions import common_type
 from usqlpy.binder.csharp.type_names import column_cure
 from usqlpy.binder.scopes import Row, Script, Visible
-from usqlpy.diagnostics import Code, Note, Span, fault
+from usqlpy.diagnostics import Code, Note, Span, fault, unsupported
 from usqlpy.plan.relations import Aggregate, Project, Relation
 from usqlpy.plan.scalars import ColumnRef, Constant, Scalar
 from usqlpy.plan.types import NULL, Type, is_column_type, is_comparable
@@ -53,6 +53,8 @@ def widest_type(values: Sequence[Scalar]) -> Type | None:
 
 
 def require_column_type(type: Type, span: Span, name: str) -> None:
+    if "." in type.name:
+        raise unsupported(f"columns of a user-defined type, such as `{type}`", span, help=column_cure(type))
     if not is_column_type(type):
         problem = (
             "is just null, which has no type" if type == NULL else f"is of type `{type}`, which no column can hold"

@@ -6,6 +6,7 @@ from usqlpy.binder.csharp.overloads import Candidate, best_match
 from usqlpy.binder.csharp.type_names import resolve_type
 from usqlpy.binder.dispatch import bind_expression
 from usqlpy.binder.scopes import AlreadyReported, Scope
+from usqlpy.binder.user_code.compiled import is_compiled
 from usqlpy.binder.variables import constant_value
 from usqlpy.diagnostics import Code, UsqlError, fault, located
 from usqlpy.dotnet import library
@@ -19,16 +20,18 @@ def bind_operator(node: ast.Expression, interface: str, scope: Scope) -> object:
     """The extractor, outputter or other operator that `node` makes; None if that would run code, and none may be."""
     job, noun = scope.script.job, interface[1:].lower()
     if name := _plugin_name(node, scope):
-        if job.surroundings.runner is None:
-            job.is_incomplete = True
+        if not job.may_run():
             return None
         value = _plugin(name, node, scope)
     else:
         value = bind_expression(node, scope)
-    instance = constant_value(value, node.span, f"the {noun}")
-    if instance is None or interface not in (base.name for base in library.lineage(value.type)):
+    if interface not in (base.name for base in library.lineage(value.type)):
         cure = f"write one such as `{_EXAMPLES[interface]}`" if interface in _EXAMPLES else ""
         raise fault(Code.TYPE_MISMATCH, f"this is no {noun}", node.span, label=f"of type `{value.type}`", help=cure)
+    if is_compiled(value) and not job.may_run():
+        return None
+    if (instance := constant_value(value, node.span, f"the {noun}")) is None:
+        raise fault(Code.TYPE_MISMATCH, f"the {noun} is null", node.span)
     return instance
 
 

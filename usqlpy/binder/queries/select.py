@@ -52,7 +52,8 @@ def bind_select(node: ast.Select, source: Source, order: Sequence[ast.SortKey], 
             source, nested[item.value.span] = nested_rule(item.value.query, source, script)
     row = source.row
     per_row = Scope(script, row, explain_unknown=partial(_explain_alias, node))
-    per_result = replace(per_row, measure=partial(bind_function, measures))
+    group_keys = frozenset("".join(key.span.text.split()) for key in node.group_by)
+    per_result = replace(per_row, measure=partial(bind_function, measures), group_keys=group_keys)
     items: list[_Item] = []
     keys: list[Scalar] = []
     with job.all_or_nothing():

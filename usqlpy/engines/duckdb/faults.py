@@ -1,5 +1,7 @@
 """Say what went wrong in a query, in the script's terms."""
 
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,6 +9,8 @@ import duckdb
 
 from usqlpy.diagnostics import Code, fault
 from usqlpy.runtime.exceptions import DotNetError
+
+_ERRNO = re.compile(r'"errno":"([0-9]+)"')
 
 
 @contextmanager
@@ -18,7 +22,8 @@ def explained() -> Iterator[None]:
     except (duckdb.OutOfMemoryException, MemoryError):
         raise fault(Code.DATA_LIMIT, "the job ran out of memory, or of room for its temporary files") from None
     except (duckdb.IOException, OSError) as error:
-        reason = error.strerror if isinstance(error, OSError) and error.strerror else _reason(error).rpartition(": ")[2]
+        number = error.errno if isinstance(error, OSError) else (found := _ERRNO.search(str(error))) and int(found[1])
+        reason = os.strerror(number) if number else _reason(error)
         raise fault(Code.STORAGE, f"a file of the job could not be written or read: {reason}") from error
     except duckdb.Error as error:
         raise fault(Code.ENGINE, f"the job failed: {_reason(error)}") from error

@@ -15,7 +15,7 @@ from usqlpy.diagnostics import located
 from usqlpy.engines.duckdb.rows import query_of_constants, query_of_rows, rows_of_query
 from usqlpy.engines.duckdb.scans import Scan
 from usqlpy.engines.duckdb.session import Session
-from usqlpy.engines.duckdb.tables import read_parquet, scan_table, spool
+from usqlpy.engines.duckdb.tables import read_parquet, require_sound_files, scan_table, spool
 from usqlpy.engines.inputs import find_inputs, table_files
 from usqlpy.engines.transforms import transformed
 from usqlpy.engines.work import Work
@@ -91,7 +91,9 @@ class Steps:
                 query = self._writer.query(relation)
                 self._work.progress(activity, self._session.progress)
                 result = use(query)
-            except (duckdb.Error, NativeMismatch):
+            except (duckdb.Error, NativeMismatch) as error:
+                for table in (each for each in self._read_now if isinstance(each, TableScan)):
+                    require_sound_files(table, error)
                 unstored = [each for each in self._read_now if each not in self._tables]
                 if not sum(self._scans[each].retreat() for each in unstored if isinstance(each, Extract)):
                     raise

@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlglot import exp
 
+from usqlpy.diagnostics import Code, fault
 from usqlpy.engines.duckdb.rows import query_of_constants
 from usqlpy.engines.duckdb.session import Session
 from usqlpy.plan.relations import TableFile, TableScan
@@ -33,6 +34,13 @@ def scan_table(session: Session, table: TableScan, files: Sequence[TableFile], l
         spelt = {index: session.speller.spell(value) for index, value in values.items()}
         parts.append(select(spelt, read_parquet([file.path for file in alike])))
     return union_all(parts) if parts else query_of_constants(session, [], types)
+
+
+def require_sound_files(table: TableScan, error: Exception) -> None:
+    for file in table.files:
+        if file.path.name in str(error):
+            cure = "restore the catalog's folder from a backup, or TRUNCATE the table and fill it again"
+            raise fault(Code.STORAGE, f"a file of table `{table.name}` is damaged or missing: {file.path}", help=cure)
 
 
 def read_parquet(paths: Sequence[Path]) -> exp.Expr:

@@ -1,0 +1,45 @@
+"""Give a scalar variable its value."""
+
+from dataclasses import replace
+
+from usqlpy.binder.csharp.lambdas import bind_as
+from usqlpy.binder.csharp.type_names import resolve_type
+from usqlpy.binder.dispatch import bind_expression
+from usqlpy.binder.scopes import CSharpVariable, ScalarVariable, Scope, Script
+from usqlpy.binder.user_code.compiled import is_compiled, may_be_csharp
+from usqlpy.binder.variables import constant_value
+from usqlpy.diagnostics import Code, UsqlError, fault
+from usqlpy.plan.scalars import Constant, Scalar
+from usqlpy.plan.stored import stored_as
+from usqlpy.plan.types import NULL, VOID, Type
+from usqlpy.syntax import ast
+
+
+def define_variable(
+    name: ast.Identifier, type: ast.TypeName | Type | None, node: ast.Expression, script: Script, is_const: bool = False
+) -> ScalarVariable | CSharpVariable:
+    """A variable, or the parameter of a call, whose value is `node` as it reads in `script`."""
+    definition = (None if isinstance(type, Type) else type, node, script)
+    wanted = type if isinstance(type, Type) else None
+
+    def value(is_path: bool) -> Scalar:
+        scope = Scope(script, local_prefix=f"{name.text}{len(script.inside)}:", is_path=is_path)
+        bound = bind_as(node, wanted, scope) if wanted else bind_expression(node, scope)
+        return replace(bound, is_literal=False) if isinstance(bound, Constant) else bound
+
+    try:
+        wanted = wanted or (resolve_type(definition[0], script) if definition[0] else None)
+        plain = value(False)
+    except UsqlError as error:
+        if not may_be_csharp(error, script) or (wanted and stored_as(wanted)):
+            raise
+        return CSharpVariable(name, definition)
+    if plain.type in (NULL, VOID):
+        raise fault(Code.TYPE_MISMATCH, f"`{name.text}` needs a type", name.span, help=f"write `{name.text} string`")
+    is_stored = stored_as(plain.type) is not None
+    if not is_stored and is_compiled(plain):
+        return CSharpVariable(name, definition)
+    if is_const:
+        constant_value(plain, node.span, "a CONST")
+    is_in_loop = any(isinstance(each, ScalarVariable) and each.in_paths for each in script.variables.values())
+    return ScalarVariable(name, plain, value(True) if is_in_loop else None, None if is_stored else definition)

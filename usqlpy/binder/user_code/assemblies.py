@@ -1,0 +1,123 @@
+"""CREATE and REFERENCE ASSEMBLY, and DEPLOY RESOURCE."""
+
+from pathlib import PureWindowsPath
+
+from usqlpy.binder.catalog.definitions import declare_object
+from usqlpy.binder.catalog.names import about, full_name
+from usqlpy.binder.dispatch import bind_expression, statement_rule
+from usqlpy.binder.files import constant_text, path_text
+from usqlpy.binder.scopes import DeclaredObject, Scope, Script
+from usqlpy.binder.variables import constant_value, find_variable
+from usqlpy.catalog import Assembly, ObjectKind
+from usqlpy.diagnostics import Code, MissingError, Span, fault, located, unsupported
+from usqlpy.formats.assemblies import is_built_in_assembly, is_retired_assembly
+from usqlpy.plan.types import BYTES
+from usqlpy.syntax import ast
+
+File = tuple[str, str | None, bytes | None]
+"""Its path as written, its name after AS, and its content if it could be found."""
+
+
+@statement_rule.register
+def _(node: ast.CreateAssembly, script: Script) -> None:
+    name = node.name.name.text
+    if is_built_in_assembly(name) or declare_object(node, node.name, script):
+        return
+    full = full_name(node.name, ObjectKind.ASSEMBLY, script)
+    if node.if_not_exists and script.catalog.find(full, ObjectKind.ASSEMBLY):
+        return
+    files = _files(node, script)
+    if files[0][2] is None and name not in script.job.surroundings.user_code.assemblies:
+        script.job.lacks_assembly = True
+        raise _missing(name, node.source.span, f"there is no file {files[0][0]}")
+    with about(node.name, script):
+        script.catalog.create_assembly(full, files, if_not_exists=node.if_not_exists)
+
+
+def _files(node: ast.CreateAssembly, script: Script) -> list[File]:
+    files: list[File] = []
+    for source, alias in ((node.source, None), *node.additional_files):
+        scope = Scope(script)
+        name = constant_text(alias, scope, "a file's name") if alias else None
+        if (value := bind_expression(source, scope)).type == BYTES:
+            files.append(("", name, bytes(constant_value(value, source.span, "an assembly"))))
+        else:
+            files.append((path := path_text(source, scope), name, _content(path, source.span, script)))
+    return files
+
+
+def _content(path: str, span: Span, script: Script) -> bytes | None:
+    with located(span):
+        try:
+            file = script.job.surroundings.store.stat(path)
+        except MissingError:
+            return None
+        if file is None:
+            return None
+        with file.open() as stream:
+            return stream.read()
+
+
+@statement_rule.register
+def _(node: ast.ReferenceAssembly | ast.ExportAssembly, script: Script) -> None:
+    user_code, name = script.job.surroundings.user_code, node.name
+    text = name.name.text if isinstance(name, ast.ObjectName) else name.span.text
+    if node.is_system:
+        script.job.system_assemblies.add(text)
+        return
+    if is_built_in_assembly(text):
+        return
+    # Until it is found, any unknown name may be one of its own.
+    lacked, script.job.lacks_assembly = script.job.lacks_assembly, True
+    if is_retired_assembly(text):
+        raise unsupported(f"the R extension or the cognitive libraries, such as [{text}]", name.span)
+    with located(name.span):
+        user_code.require_allowed(f"the assembly `{text}`")
+    path = user_code.assemblies.get(text.removeprefix("@"))
+    dll, *additional = _registered(name, script) or [("", None, None)]
+    if path is None and dll[2] is None:
+        if user_code.has_python:
+            script.job.lacks_assembly = lacked
+            return
+        raise _missing(text, name.span, f"the assembly `{text}` is not registered, or has no file")
+    user_code.csharp.add_assembly(text, path or user_code.file("assembly.dll", dll[2] or b""))
+    for written, alias, content in additional:
+        if content is not None:
+            _deploy(alias or written, content, script)
+    user_code.has_assemblies, script.job.lacks_assembly = True, lacked
+
+
+def _registered(name: ast.ObjectName | ast.Expression, script: Script) -> list[File]:
+    if not isinstance(name, ast.ObjectName):
+        declared = (
+            find_variable(name, script, DeclaredObject, "an assembly") if isinstance(name, ast.Variable) else None
+        )
+        if declared is None or not isinstance(declared.node, ast.CreateAssembly):
+            raise fault(Code.UNKNOWN_VARIABLE, f"`{name.span.text}` is not an assembly", name.span)
+        return _files(declared.node, script)
+    found = script.catalog.find(full_name(name, ObjectKind.ASSEMBLY, script), ObjectKind.ASSEMBLY)
+    files = found.files if isinstance(found, Assembly) else ()
+    return [(file.path, file.alias, script.catalog.content_of(file)) for file in files]
+
+
+def _missing(name: str, span: Span, message: str) -> Exception:
+    cure = f"give its DLL or the folder of its C# sources: `--assembly {name.removeprefix('@')}=PATH`"
+    return fault(Code.MISSING_ASSEMBLY, message, span, help=cure)
+
+
+@statement_rule.register
+def _(node: ast.DeployResource, script: Script) -> None:
+    for each in node.paths:
+        path = path_text(each, Scope(script))
+        with located(each.span):
+            script.job.surroundings.store.check_path(path)
+        if script.job.may_run():
+            if (content := _content(path, each.span, script)) is None:
+                raise fault(Code.MISSING_INPUT, f"there is no file {path}", each.span)
+            _deploy(path, content, script)
+
+
+def _deploy(path: str, content: bytes, script: Script) -> None:
+    user_code, name = script.job.surroundings.user_code, PureWindowsPath(path).name
+    script.job.resources[name] = local = user_code.file("resource", content)
+    user_code.csharp.add_resource(name, local)

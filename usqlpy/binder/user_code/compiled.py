@@ -1,0 +1,160 @@
+"""Send an expression that our own library cannot bind to the C# compiler, which also gives its type.
+
+It goes whole, up to the nearest operator that guards it or that only U-SQL has. Those stay with the engine, so the
+user's code is never called on a row that they exclude.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from usqlpy.binder.dispatch import rescue_rule
+from usqlpy.binder.scopes import AlreadyReported, Scope, Script
+from usqlpy.binder.user_code.translation import Translation, is_ours_alone
+from usqlpy.diagnostics import Code, Span, UnsupportedError, UsqlError, located
+from usqlpy.dotnet.calls import call
+from usqlpy.plan.members import Form, Member, Parameter
+from usqlpy.plan.scalars import Call, Local, Scalar
+from usqlpy.plan.stored import stored_as
+from usqlpy.plan.types import OBJECT, Column, Type
+from usqlpy.runtime.arrow import from_arrow, to_arrow
+from usqlpy.sql.lower import Fallback
+from usqlpy.sql.terms import PYTHON, Operand, Term
+from usqlpy.syntax import ast
+
+if TYPE_CHECKING:
+    from usqlpy.usercode.csharp import Compiled, CSharp
+
+_MAY_BE_THE_USERS = (Code.UNKNOWN_NAME, Code.UNKNOWN_MEMBER, Code.NO_OVERLOAD)
+_OPERATORS = ("IExtractor", "IOutputter", "IProcessor", "IReducer", "IApplier", "ICombiner")
+
+
+@rescue_rule.register
+def _(node: ast.Expression, parent: ast.Expression | None, error: UsqlError, scope: Scope) -> Scalar:
+    job = scope.script.job
+    if scope.locals or not _keeps_its_operands(parent) or not may_be_csharp(error, scope.script):
+        raise error
+    if is_ours_alone(node, scope):
+        job.final_errors.update(error.diagnostics)
+        raise error
+    if job.lacks_assembly:
+        raise AlreadyReported
+    translation = Translation(scope)
+    text = translation.text(node)
+    columns = [Column(name, value.type) for value, name in translation.parameters.items()]
+    key = (text, tuple(columns), tuple(translation.declarations.values()), tuple(scope.script.usings))
+    if key not in job.compiled:
+        try:
+            compiled = compiler(node.span, scope.script).compile(
+                text, columns, usings_of(scope.script), node.span, declarations=list(translation.declarations.values())
+            )
+        except UsqlError as refusal:
+            final = _better(error, refusal, node.span)
+            job.final_errors.update(final.diagnostics)
+            raise final from None
+        if parent is not None and stored_as(compiled.type) is None:
+            # Its value cannot leave C#, so more of the expression has to go.
+            raise error
+        job.compiled[key] = member_for(compiled, scope.script)
+    return call(job.compiled[key], *translation.parameters, span=node.span)
+
+
+def may_be_csharp(error: UsqlError, script: Script) -> bool:
+    """Whether the C# compiler might accept what we refused with `error`."""
+    user_code, first = script.job.surroundings.user_code, error.diagnostics[0]
+    if first in script.job.final_errors:
+        return False
+    has_code = user_code.has_assemblies or user_code.has_code_behind
+    return first.code is Code.UNSUPPORTED or (has_code and first.code in _MAY_BE_THE_USERS)
+
+
+def is_compiled(value: Scalar) -> bool:
+    return isinstance(value, Call) and value.member.batch_body is not None
+
+
+def _keeps_its_operands(parent: ast.Expression | None) -> bool:
+    if isinstance(parent, ast.Binary | ast.Unary):
+        return parent.operator in ("&&", "||", "??", "!")
+    return parent is None or isinstance(
+        parent, ast.Conditional | ast.BuiltinCall | ast.Like | ast.InList | ast.Between | ast.Case | ast.IsNull
+    )
+
+
+def compiler(span: Span, script: Script) -> "CSharp":
+    user_code = script.job.surroundings.user_code
+    with located(span):
+        user_code.require_allowed("C# that has to be compiled")
+    for name in script.job.system_assemblies:
+        user_code.csharp.add_system_assembly(name)
+    return user_code.csharp
+
+
+def usings_of(script: Script) -> list[str]:
+    return [using.removeprefix("USING").replace("[", "").replace("]", "").strip() for using in script.usings]
+
+
+def _better(ours: UsqlError, theirs: UsqlError, span: Span) -> UsqlError:
+    """Of our error and the compiler's, the one that says more."""
+    own, other = ours.diagnostics[0], theirs.diagnostics[0]
+    if isinstance(theirs, UnsupportedError):
+        feature = own.message.removeprefix("usqlpy does not support ")
+        reason = (
+            f"{feature} needs the C# compiler" if isinstance(ours, UnsupportedError) else "this needs the user's C#"
+        )
+        return UnsupportedError([replace(other, message=f"{reason}: {other.message}", span=own.span or span)])
+    if isinstance(ours, UnsupportedError) and other.code is Code.UNKNOWN_NAME and "Newtonsoft" not in own.message:
+        return ours
+    is_slip = (
+        other.code in _MAY_BE_THE_USERS and other.span == span and own.help and not isinstance(ours, UnsupportedError)
+    )
+    return ours if is_slip else theirs
+
+
+def member_for(compiled: "Compiled", script: Script) -> Member:
+    """A member whose parameters are those of `compiled`. If the user's code may not run yet, neither can this."""
+    job, span, types = script.job, compiled.span, [column.type for column in compiled.parameters]
+    may_run = job.may_run()
+    job.compiled_spans.append(span)
+
+    def body(*values: Any) -> Any:
+        if not may_run:
+            raise AlreadyReported
+        arrays = [to_arrow([value], type) for value, type in zip(values, types, strict=True)]
+        if compiled.type.name in _OPERATORS:
+            return compiled.instance(arrays)
+        return from_arrow(compiled.evaluate(arrays, 1), compiled.type, units=True)[0]
+
+    def native(*operands: Operand) -> Term:
+        names = tuple(Local(type, str(position)) for position, type in enumerate(types))
+        return PYTHON(*operands, detail=Fallback(Call(compiled.type, member, names, span), names))
+
+    def batch_body(arrays: Sequence[Any], rows: int) -> Any:
+        return compiled.evaluate(arrays, rows)
+
+    parameters = tuple(Parameter(column.name, column.type, accepts_null=True) for column in compiled.parameters)
+    member = Member(
+        span.text,
+        Form.METHOD,
+        OBJECT,
+        "C#",
+        is_static=True,
+        type_parameters=(),
+        parameters=parameters,
+        returns=compiled.type,
+        returns_null=True,
+        body=body,
+        native=native if stored_as(compiled.type) else None,
+        is_volatile=True,
+        native_null_is_result=True,
+        batch_body=batch_body,
+    )
+    return member
+
+
+def aggregator(node: ast.BuiltinCall, types: Sequence[Type], scope: Scope) -> Member:
+    """`AGG<T>`, as a member that takes an array of each argument's values."""
+    if scope.script.job.lacks_assembly:
+        raise AlreadyReported
+    name = Translation(scope).text(node.type_arguments[0])
+    compiled = compiler(node.span, scope.script).aggregator(name, types, usings_of(scope.script), node.span)
+    return member_for(compiled, scope.script)
