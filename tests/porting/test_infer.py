@@ -115,6 +115,7 @@ def test_names_and_paths_stay_text(tmp_path):
         (["2023-02-29"], "string"),
         (["01/02/2024"], "string  // dates"),
         (["2024-01-02T03:04:05+02:00"], "string  // text,"),
+        (["1", "2", "n/a"], 'string  // mostly numbers, but also "n/a"'),
         (["1,5"], "string  // numbers"),
     ],
 )
@@ -147,6 +148,8 @@ def test_text_as_people_save_it(data, tmp_path):
         ("a,\nb,2\n", [["column1", "column2"], ["a", ""], ["b", "2"]]),
         (',n,n,"x\ny"\n1,2,3,4\n', [["column1", "n", "n_2", "x y"], ["1", "2", "3", "4"]]),
         ("price\n1,5\n2,5\n", [["price"], ["1,5"], ["2,5"]]),
+        ("a,n/a,1\nb,2,3\n", [["column1", "column2", "column3"], ["a", "n/a", "1"], ["b", "2", "3"]]),
+        ("Who,,What\na,b,n\nx,y,1\n", [["a", "b", "n"], ["x", "y", "1"]]),
         ("a,b\n", [["a", "b"]]),
     ],
 )

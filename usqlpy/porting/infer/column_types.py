@@ -22,6 +22,7 @@ _KEPT_AS_TEXT = {
         "dates such as {} may be day first or month first: convert them with DateTime.ParseExact"
     ),
     _MOMENT % r"(?:Z|[+-]\d\d:?\d\d)?": "text, since DateTime would not keep such a date as {}: see DateTime.Parse",
+    r"\d{4}/\d\d?/\d\d?(?: .*)?|\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}": "convert dates such as {} with DateTime.Parse",
     r"-?\d[\d.,]*": "numbers such as {} depend on the culture: convert them with decimal.Parse",
 }
 
@@ -31,7 +32,13 @@ def text_type(texts: Collection[str], is_complete: bool) -> Choice:
     trimmed = {text.strip(" ") for text in texts}
     if trimmed and {text.lower() for text in trimmed} <= {"true", "false"}:
         return BOOL, ""
-    return (number, "") if (number := number_type(trimmed, is_complete)) else string_type(trimmed)
+    if number := number_type(trimmed, is_complete):
+        return number, ""
+    type, note = string_type(trimmed)
+    strays = [text for text in trimmed if not re.fullmatch(_NUMBER, text)]
+    if not note and strays and 2 * len(strays) < len(trimmed):
+        return type, f"mostly numbers, but also {shown(min(strays))}"
+    return type, note if trimmed else "always empty"
 
 
 def number_type(texts: Collection[str], is_complete: bool) -> Type | None:

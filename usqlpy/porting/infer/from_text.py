@@ -64,10 +64,12 @@ def text_rowset(name: str, stream: IO[bytes]) -> Rowset:
     rows = _rows(name, sample, TextExtractor(options, False, skip), columns, None if is_complete else len(rest))
     fields = [_field(each.name, {row[at] for row in rows}, is_complete) for at, each in enumerate(columns)]
     notes = [f"Line {each.number} is skipped as a title: {shown(' '.join(each.fields).strip())}" for each in titles]
-    if has_header and all(each.type == STRING for each in fields):
+    if has_header and sum(each.type != STRING for each in fields) < 2:
         notes.append(f"Line {first.number} is taken for a header. If it is a record, lower skipFirstNRows.")
     if not has_header:
         notes = ["The first line does not look like a header. If it is one, add `skipFirstNRows: 1`."]
+    if empty := sum(not any(row) for row in rows):
+        notes.append(f"Rows in which every field is empty are read too, and there are {empty:,}.")
     if encoding is WINDOWS_1252:
         notes.append("The file is not UTF-8. Windows-1252 is a guess: look at its accented letters in the output.")
     if not is_complete:
@@ -79,7 +81,7 @@ def _encoding(name: str, sample: bytes, is_complete: bool) -> Encoding:
     codec, mark_length = marked_codec(sample, "utf-8")
     if mark_length:
         return replace(UTF8, codec=codec)
-    if b"\0" in sample[:1024]:
+    if 10 * sample.count(0) > len(sample):
         cure = "if it is UTF-16, save it with a byte order mark or as UTF-8"
         raise fault(Code.BAD_ENCODING, f"{name} holds zero bytes, so it is not text in UTF-8", help=cure)
     try:
@@ -143,15 +145,32 @@ def _titles(lines: Sequence[_Line], width: int) -> list[_Line]:
         return len(line.fields) < width or not filled or (width > 1 and filled == 1 and bool(line.fields[0]))
 
     titles = list(takewhile(is_title, lines[:_MOST_TITLES]))
+    if _groups_columns(lines[len(titles) : _TRIAL_RECORDS], width):
+        titles.append(lines[len(titles)])
     table = [each for each in lines[len(titles) : _TRIAL_RECORDS] if len(each.fields) == width]
     return titles if table and table[0] is lines[len(titles)] and _is_header(table[0], table[1:]) else []
 
 
+def _groups_columns(lines: Sequence[_Line], width: int) -> bool:
+    """Whether the first line is the upper, merged row of a header that has two."""
+    if len(lines) < 3 or all(lines[0].fields) or any(map(_is_value, lines[0].fields)) or not all(lines[1].fields):
+        return False
+    return len(lines[1].fields) == width and _heads_values(lines[1], [e for e in lines[2:] if len(e.fields) == width])
+
+
 def _is_header(first: _Line, rest: Sequence[_Line]) -> bool:
-    pairs = [(text.strip(), {each.fields[at].strip() for each in rest} - {""}) for at, text in enumerate(first.fields)]
-    if any(text and below and not _is_value(text) and all(map(_is_value, below)) for text, below in pairs):
-        return True
-    return all(text and not _is_value(text) and text not in below for text, below in pairs)
+    are_names = (text and not _is_value(text) and text not in below for text, below in _columns(first, rest))
+    return _heads_values(first, rest) or all(are_names)
+
+
+def _heads_values(first: _Line, rest: Sequence[_Line]) -> bool:
+    """Whether words stand above numbers or dates more often than values do, as a record's `n/a` would not."""
+    tops = [text for text, below in _columns(first, rest) if text and 2 * sum(map(_is_value, below)) > len(below)]
+    return 2 * sum(map(_is_value, tops)) < len(tops)
+
+
+def _columns(first: _Line, rest: Sequence[_Line]) -> list[tuple[str, set[str]]]:
+    return [(text.strip(), {each.fields[at].strip() for each in rest} - {""}) for at, text in enumerate(first.fields)]
 
 
 def _is_value(text: str) -> bool:
