@@ -27,8 +27,10 @@ def with_line_end(text: str, line_end: str) -> str:
 
 def written_content(element: Node) -> str:
     """What XmlWriter makes of all that is inside `element`."""
-    prefixed = {prefix: uri for prefix, uri in element.nsmap.items() if prefix} if len(element) else {}
-    return with_windows_lines(_rewritten(_content(element), prefixed, "&#x9;", keeps_blanks=True))
+    if "<" not in (content := _content(element)):
+        return with_windows_lines(content.replace("&#13;", "\r"))
+    prefixed = {prefix: uri for prefix, uri in element.nsmap.items() if prefix}
+    return with_windows_lines(_rewritten(content, prefixed, "&#x9;", keeps_blanks=True))
 
 
 def inner_xml(element: Node, line_end: str) -> str:

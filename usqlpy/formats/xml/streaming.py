@@ -58,10 +58,10 @@ class XmlExtractor(Extractor):
                 elif row is not None and name in positions:
                     field = element
             else:
-                if row is not None and element is field:
+                if row is not None and field is not None:
                     if (position := positions[name]) is None:
                         problem = f"{shown(name)} is mapped to {shown(self.column_names[name] or name)}, no column"
-                        raise XmlError(problem, element.sourceline, Code.BAD_ROW, "add it to the EXTRACT's columns")
+                        raise XmlError(problem, field.sourceline, Code.BAD_ROW, "add it to the EXTRACT's columns")
                     row[position], field = written_content(element) if position in input.wanted else None, None
                 # As in the library, the end tag of a nested element with the rows' name also ends the row.
                 elif row is not None and name == self.row_name and (element is row_element or len(element)):
