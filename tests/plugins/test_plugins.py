@@ -104,6 +104,24 @@ def test_an_operator_keeps_the_ticks_of_what_it_hands_back(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("code", "query", "expected"),
+    [
+        ("Processor):\n def process(self, row): return {'n': row['k'] * 2}", "PROCESS @t PRODUCE n int", "2 2 4"),
+        ("Reducer):\n def reduce(self, rows): yield {'n': len(rows)}", "REDUCE @t ON k PRODUCE n int", "1 2"),
+        (
+            "Combiner):\n def combine(self, left, right): yield {'n': len(left) + len(right)}",
+            "COMBINE @t AS a WITH @t AS b ON a.k == b.k PRODUCE n int",
+            "2 4",
+        ),
+    ],
+)
+def test_operators(code, query, expected, tmp_path):
+    script = f"""@t = SELECT * FROM (VALUES (1), (1), (2)) AS T(k); @r = {query} USING new P();
+        OUTPUT @r TO "/out.csv" ORDER BY n USING Outputters.Csv();"""
+    assert run(tmp_path, f"class P({code}", script).split() == expected.split()
+
+
+@pytest.mark.parametrize(
     ("body", "words"),
     [
         ("yield [1 // 0]", r"`P` failed on /in.txt: ZeroDivisionError(?s:.*)mine.py:5 in extract, `.*1 // 0"),
