@@ -19,7 +19,7 @@ static partial class Program
         if (value is string) return "\"" + string.Concat(((string)value).Select(c => c < 32 || c > 126 ? "\\u" + ((int)c).ToString("x4") : c.ToString())) + "\"";
         if (value is char || value is Enum) return Convert.ToInt64(value).ToString();
         if (value is float) return Show((double)(float)value);
-        if (value is double) return double.IsNaN((double)value) ? "NaN" : ((double)value == 0 ? 0 : (double)value).ToString("E16");
+        if (value is double) return double.IsNaN((double)value) ? "NaN" : "bits " + BitConverter.DoubleToInt64Bits((double)value == 0 ? 0 : (double)value).ToString("x16");
         if (value is DateTime) return ((DateTime)value).Ticks + "/" + (int)((DateTime)value).Kind;
         if (value is DateTimeOffset) return Show(((DateTimeOffset)value).ToString("o"));
         if (value is TimeSpan) return ((TimeSpan)value).Ticks.ToString();

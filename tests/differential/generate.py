@@ -14,7 +14,10 @@ from usqlpy.plan.types import BOOL, CHAR, DATETIME, DECIMAL, DOUBLE, INT, NUMERI
 ITEM_TYPES = (INT, STRING, STRING, DOUBLE, DECIMAL, INT.nullable, CHAR, DATETIME)
 
 # `samples.is_unfair` has to see the arguments of these, so they are never nested, nor are their types varied.
-_NEEDS_JUDGING = re.compile(r"^explicit operator \w+\((float|double) |Math\.(Pow|Atan2)|ShortestDay")
+_NEEDS_JUDGING = re.compile(
+    r"^explicit operator \w+\((float|double) |Math\.(Pow|Atan2)|ShortestDay|"
+    r"Convert\.ToUInt64\((float|double)|string\.Join.*object\[\]|" + "|".join(samples.text.MONO_ONLY)
+)
 
 
 class NoSample(Exception):
@@ -40,6 +43,9 @@ class Expression:
 def comparable_members():
     """The members that Mono has too, and that give the same result each time."""
 
+    # Some of their modules may be imported already, and declare members of types that the others declare.
+    library.load("usqlpy.formats")
+
     def is_framework(member):
         declaration = library.declared_types().get(member.owner.name)
         return declaration is None or declaration.namespace.startswith("System")
@@ -63,12 +69,12 @@ class Generator:
 
     def expression(self, member, rows, depth):
         self.current = expression = Expression(member.signature, is_nested=depth > 0)
-        expression.text, expression.arguments = self.call(member, depth, [])
+        expression.text, expression.arguments = self.call(member, depth, [], is_outermost=True)
         drawn = (tuple(self.random.choice(pool) for pool in expression.pools) for _ in range(rows))
         expression.rows = list(dict.fromkeys(drawn))
         return expression
 
-    def call(self, member, depth, locals):
+    def call(self, member, depth, locals, is_outermost=False):
         uses_comparer = any("Comparer" in parameter.type.name for parameter in member.parameters)
         types = {name: STRING if uses_comparer else self.random.choice(ITEM_TYPES) for name in type_variables(member)}
         if member.owner.is_nullable_value:
@@ -77,8 +83,12 @@ class Generator:
         wanted = [("this", owner)] * (not member.is_static)
         wanted += [(each.name, each.type.substitute(types)) for each in member.parameters if each.modifier != "out"]
         depth = 0 if _NEEDS_JUDGING.search(member.signature) else depth
-        if member.form is Form.OPERATOR and depth and "explicit" not in member.name:
+        # An inner operator must keep its result type, and a conversion its source.
+        if member.form is Form.OPERATOR and depth and is_outermost and "plicit" not in member.name:
             wanted = [(name, self.varied(type)) for name, type in wanted]
+        if member.form is Form.OPERATOR and any(type.is_nullable_value for _, type in wanted):
+            # mcs skips an operand of a lifted operator when the other is null, so neither may throw.
+            depth = 0
         arguments = [self.argument(member, name, type, depth, locals) for name, type in wanted]
         return self.spell(member, owner, types, list(arguments)), arguments
 

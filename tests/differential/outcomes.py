@@ -5,6 +5,7 @@ import struct
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from types import SimpleNamespace
 
 from tests.differential.mono import namespaces
 from usqlpy.binder.csharp.conversions import item_type
@@ -25,15 +26,17 @@ from usqlpy.settings import Settings
 from usqlpy.sql.lower import lower
 from usqlpy.sql.queries import select
 from usqlpy.sql.representation import column
-from usqlpy.storage import Store
 from usqlpy.syntax import parse_expression
+from usqlpy.usercode.job_code import UserCode
 
+# What we lack must not be handed to Mono, which would then be compared with itself.
+_WITHOUT_COMPILER = SimpleNamespace(user_code=UserCode(Path("expression"), Settings(Path()), allowed=False))
 _CLR_NAME_OF = {keyword: name for name, keyword in CLR_NAMES.items()}
 _RESERVED_MEMBER = re.compile(r"""(@"[^"]*"|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)+')|\.([A-Z]{3,})\b""")
 
 
 def bind(text, types=()):
-    script = Script(Job(Store(Settings(Path())), "test"), namespaces=namespaces())
+    script = Script(Job(_WITHOUT_COMPILER), namespaces=namespaces())
     row = Row(tuple(Visible(None, f"c{n}", ColumnRef(type, n)) for n, type in enumerate(types)))
     text = _RESERVED_MEMBER.sub(lambda found: found[1] or f".[{found[2]}]", text)
     return bind_expression(parse_expression(Source("expression", text)), Scope(script, row))

@@ -1,13 +1,23 @@
 """What all enums have in common."""
 
 from usqlpy.dotnet import library
-from usqlpy.dotnet.declare import member, native
+from usqlpy.dotnet.comparisons import compare
+from usqlpy.dotnet.declare import declare, declare_class, member, native
 from usqlpy.plan.types import Type
 from usqlpy.runtime.exceptions import bad_format
 from usqlpy.sql.terms import Operand, Term, choose
 
+# The methods of System.Enum, as extensions of every enum.
+declare_class("usqlpy.Enums")
+declare("static int Enums.CompareTo<T>(this T value, T target)", body=compare)
+declare("static bool Enums.HasFlag<T>(this T value, T flag)", body=lambda value, flag: value & flag == flag)
 
-@member("static string Intrinsics.EnumText<T>(T value, string? format)", takes_types=True)
+
+@member(
+    "static string Intrinsics.EnumText<T>(T value, string? format)",
+    "static string Enums.ToString<T>(this T value, string? format)",
+    takes_types=True,
+)
 def enum_text(types: tuple[Type], value: int | None, format: str | None) -> str:
     declaration = library.declared_types()[types[0].name]
     style = (format or "G").upper()

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from usqlpy.dotnet.declare import declare, member, native
-from usqlpy.plan.types import FLOATING
+from usqlpy.sql.primitives import lists
 from usqlpy.sql.representation import is_its_own_key, literal
-from usqlpy.sql.terms import COALESCE, IS_NULL, NOT, Operand, Term, all_of, any_of
+from usqlpy.sql.terms import IS_NULL, NOT, Operand, Term, all_of, any_of
 
 declare("bool operator !(bool value)", body=operator.not_, native=NOT)
 declare("bool operator &(bool left, bool right)", body=operator.and_, native=all_of)
@@ -35,12 +35,9 @@ def _(value: Operand, items: Operand) -> Term | None:
     type = value.type.plain
     if not items.is_constant or not is_its_own_key(type) or type.arguments:
         return None
-    known = [item for item in items.constant if item is not None and (type not in FLOATING or item == item)]
-    tests = [IS_NULL(value)] if value.may_be_null and None in items.constant else []
-    if known:
-        found = value.is_in(literal(item, type) for item in known)
-        tests.append(COALESCE(found, False) if value.may_be_null else found)
-    return any_of(*tests)
+    # Not SQL's IN, which an engine turns into a join that does not keep the order of the rows.
+    known = tuple(item for item in items.constant if item == item)
+    return NOT(IS_NULL(lists.position_of(literal(known, items.type), value)))
 
 
 for _arity in range(17):

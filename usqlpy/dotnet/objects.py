@@ -1,5 +1,6 @@
 """System.Object: boxing, and the text of a value of any type."""
 
+import operator
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -10,7 +11,7 @@ from usqlpy.dotnet.calls import call, intrinsic
 from usqlpy.dotnet.comparisons import are_equal
 from usqlpy.dotnet.core_types import CLR_NAMES
 from usqlpy.dotnet.culture import Culture
-from usqlpy.dotnet.declare import declare, member
+from usqlpy.dotnet.declare import declare, declare_class, member
 from usqlpy.dotnet.enums import enum_text
 from usqlpy.plan.members import Member
 from usqlpy.plan.scalars import Call, Constant, Scalar
@@ -136,3 +137,12 @@ def _runtime_name(type: Type) -> str:
     if type.arguments or type.name not in library.declared_types():
         raise unsupported(f"ToString of {type}, which gives only a type's name", help="to show items, use String.Join")
     return f"{library.declared_types()[type.name].namespace}.{type.name}"
+
+
+# What GetType gives. Scripts cannot name it, since so many have a column called `Type`.
+declare_class("usqlpy.RuntimeType")
+declare("RuntimeType object.GetType()", body=lambda value: value.type)
+declare("string RuntimeType.FullName", "string RuntimeType.ToString()", body=_runtime_name)
+declare("string RuntimeType.Name", body=lambda type: _runtime_name(type).rpartition(".")[2])
+declare("bool operator ==(RuntimeType? left, RuntimeType? right)", body=operator.eq)
+declare("bool operator !=(RuntimeType? left, RuntimeType? right)", body=operator.ne)

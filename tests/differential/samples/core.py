@@ -24,13 +24,17 @@ BY_PARAMETER = {
 
 EXCLUDED = {
     r"\.Invoke\(": "it is reached through lambdas",
+    r"RuntimeType": "it stands for System.Type under another name",
     r"object\.(ToString|Equals)": "it is reached through every other type",
 }
 
 
 def is_unfair(signature, arguments, theirs):
     # Mono's LINQ is that of .NET Core, which skips calls of a lambda that .NET Framework makes.
-    skips_calls = re.search(r"Enumerable\.(Last|Single|Count|Skip|ElementAt|Take)", signature)
+    skips_calls = re.search(r"Enumerable\.(Last|Single|Count|Skip|ElementAt|Take|Join|GroupJoin)", signature)
+    # .NET Framework's Join gives up if the first object is null.
+    if re.search(r"string\.Join.*object\[\]", signature) and re.search(r"null\)*$|\{\(+object\)\(null", arguments[-1]):
+        return True
     # mcs miscompiles some comparisons of a nullable struct with null.
     return theirs == "!InvalidProgramException" or bool(
         skips_calls and any(".Length > 1" in each for each in arguments)

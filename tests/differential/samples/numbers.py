@@ -30,7 +30,9 @@ BY_TYPE = {
         *(f"double.{each}" for each in _SPECIAL),
     ],
     "decimal": [
-        *"0m 0.00m 1m 3m 1.10m -2.5m -0.75m 255.5m 12345.6789m 5000000000m 0.0000000000000000000000000001m".split(),
+        # mcs drops the scale of a constant zero in an array.
+        'decimal.Parse("0.00")',
+        *"0m 1m 3m 1.10m -2.5m -0.75m 255.5m 12345.6789m 5000000000m 0.0000000000000000000000000001m".split(),
         *"0.3333333333333333333333333333m decimal.MaxValue decimal.MinValue".split(),
     ],
 }

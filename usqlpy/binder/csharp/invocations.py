@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from usqlpy.binder.csharp.arguments import Argument
 from usqlpy.binder.csharp.conversions import convert
 from usqlpy.binder.csharp.lambdas import assignable_local, bind_value
-from usqlpy.binder.csharp.members import find_extensions, find_members, no_overload, unknown_member
+from usqlpy.binder.csharp.members import find_extensions, find_members, no_overload, null_cure, unknown_member
 from usqlpy.binder.csharp.names import resolve_target
 from usqlpy.binder.csharp.overloads import Match, best_match
 from usqlpy.binder.csharp.type_names import resolve_type, unknown_name
@@ -16,7 +16,7 @@ from usqlpy.diagnostics import Code, Span, fault, located, unsupported
 from usqlpy.plan import scalars
 from usqlpy.plan.members import Form
 from usqlpy.plan.scalars import Constant, Scalar
-from usqlpy.plan.types import STRING, Type
+from usqlpy.plan.types import OBJECT, STRING, Type
 from usqlpy.syntax import ast
 
 _AGGREGATES = ("count", "sum", "avg", "min", "max", "stdev", "row_number", "rank", "dense_rank", "lag", "lead")
@@ -75,6 +75,9 @@ def call_method(
         match := best_match(extensions, [Argument(target, span), *arguments], span, type_arguments)
     ):
         return match.call([], span)
+    if methods and type.is_nullable_value and best_match(find_members(type.plain, name.text, False), arguments, span):
+        message = f"this `{name.text}` belongs to `{type.plain}`, not to `{type}`"
+        raise fault(Code.NO_OVERLOAD, message, name.span, help=null_cure(name.text))
     if methods or extensions:
         raise no_overload(f"`{type}.{name.text}`", methods + extensions, arguments, name.span)
     if members:
@@ -90,6 +93,9 @@ def _call_on(target: Scalar | Type, match: Match, span: Span) -> Scalar:
 def _call_by_bare_name(node: ast.Invocation, name: ast.Identifier, scope: Scope) -> Scalar:
     if name.text == "nameof" and len(node.arguments) == 1:
         return Constant(STRING, node.arguments[0].span.text.rpartition(".")[2].strip())
+    if name.text in ("Equals", "ReferenceEquals"):
+        # A script's expressions are compiled within a class, so they see what it inherits.
+        return call_method(OBJECT, name, bind_arguments(node.arguments, scope), node.span)
     if name.text.lower() in _AGGREGATES:
         message = f"there is no function `{name.text}`"
         raise fault(

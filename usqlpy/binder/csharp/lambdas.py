@@ -113,6 +113,8 @@ def _bind_body(node: ast.Lambda, types: Sequence[Type], outer: Scope) -> tuple[t
     for parameter, type in zip(node.parameters, types, strict=True):
         scope = _declare(parameter.name, type, scope)
     parameters = tuple(scope.locals[parameter.name.text] for parameter in node.parameters)
+    if isinstance(node.body, ast.Lambda):
+        raise unsupported("a lambda that returns a lambda", node.body.span)
     if isinstance(node.body, ast.Expression):
         return parameters, bind_expression(node.body, scope)
     if not _always_returns(node.body):

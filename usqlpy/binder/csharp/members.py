@@ -9,10 +9,11 @@ from usqlpy.diagnostics import Code, Span, closest, fault, unsupported
 from usqlpy.dotnet import framework, library
 from usqlpy.plan.members import Member
 from usqlpy.plan.scalars import Scalar
-from usqlpy.plan.types import OBJECT, Kind, Type
+from usqlpy.plan.types import DOUBLE, INT, OBJECT, STRING, Kind, Type
 from usqlpy.syntax import ast
 
 _MOST_LISTED = 4
+_EVERYDAY = (STRING, INT, DOUBLE)
 
 
 def find_members(type: Type, name: str, is_static: bool) -> list[Candidate]:
@@ -28,7 +29,8 @@ def find_members(type: Type, name: str, is_static: bool) -> list[Candidate]:
 
 
 def find_extensions(type: Type, name: str) -> list[Candidate]:
-    overloads = library.members_of("Enumerable").get(name, ()) if item_type(type) else ()
+    owner = "Enums" if type.kind is Kind.ENUM else "Enumerable" if item_type(type) else None
+    overloads = library.members_of(owner).get(name, ()) if owner else ()
     return [Candidate(each, {}) for each in overloads if each.parameters and each.parameters[0].modifier == "this"]
 
 
@@ -37,10 +39,11 @@ def unknown_member(type: Type, name: ast.Identifier, is_static: bool) -> Excepti
     message = f"`{type}` has no {'static ' * is_static}member `{name.text}`"
     if find_members(type, name.text, not is_static):
         cure = "use it on a value of that type" if is_static else f"it is static: write `{type}.{name.text}`"
-    elif any(name.text in framework.members_of(owner) for owner in owners):
+    elif any(name.text in framework.members_of(owner) for owner in owners) or type.name == "RuntimeType":
+        # RuntimeType stands for System.Type, nearly all of which we lack.
         return unsupported(f"`{type}.{name.text}`", name.span)
     elif type.is_nullable_value and find_members(type.plain, name.text, False):
-        cure = f"the value may be null: write `.Value.{name.text}`, or `?.{name.text}`"
+        cure = null_cure(name.text)
     elif name.text == "Length" and find_members(type, "Count", False):
         cure = "write `Count`"
     else:
@@ -48,6 +51,10 @@ def unknown_member(type: Type, name: ast.Identifier, is_static: bool) -> Excepti
         guess = closest(name.text, set(names) - {"new", "this"})
         cure = f"did you mean `{guess}`?" if guess else ""
     return fault(Code.UNKNOWN_MEMBER, message, name.span, label="unknown member", help=cure)
+
+
+def null_cure(member: str) -> str:
+    return f"the value may be null: write `.Value.{member}`, or `?.{member}`"
 
 
 def no_overload(title: str, candidates: Sequence[Candidate], arguments: Sequence[Argument], span: Span) -> Exception:
@@ -67,7 +74,7 @@ def no_overload(title: str, candidates: Sequence[Candidate], arguments: Sequence
             cure = f"did you mean `{guess}`?" if guess else f"it has {_listing(members)}"
             return fault(Code.NO_OVERLOAD, f"{title} has no parameter `{argument.name}`", argument.span, help=cure)
     fitting = [each for each in members if len(arguments) <= len(each.parameters) - _receivers(each)]
-    fitting.sort(key=lambda member: (len(member.parameters), len(_misfits(member, arguments))))
+    fitting.sort(key=lambda member: _distance(member, arguments))
     for argument, wanted in _misfits(fitting[0], arguments) if fitting else ():
         if isinstance(argument.value, Scalar) and (cure := conversion_cure(argument.value.type, wanted)):
             label = f"this is `{argument.value.type}`, where `{wanted}` is needed"
@@ -99,6 +106,12 @@ def _misfits(member: Member, arguments: Sequence[Argument]) -> list[tuple[Argume
     ]
 
 
+def _distance(member: Member, arguments: Sequence[Argument]) -> tuple[int, ...]:
+    """How unlikely it is that `member` was meant."""
+    misfits = _misfits(member, arguments)
+    return len(member.parameters), len(misfits), sum(wanted not in _EVERYDAY for _, wanted in misfits)
+
+
 def _lacks_overload(member: Member, count: int) -> bool:
     """Whether .NET has more overloads of `member` for that many arguments than we do."""
     arity = count + _receivers(member)
@@ -112,4 +125,5 @@ def _listing(members: Sequence[Member]) -> str:
         f"`({', '.join(f'{each.type} {each.name}' for each in member.parameters[_receivers(member) :])})`"
         for member in members
     ]
+    forms = list(dict.fromkeys(forms))
     return ", ".join(forms[:_MOST_LISTED]) + (f" and {len(forms) - _MOST_LISTED} more" * (len(forms) > _MOST_LISTED))

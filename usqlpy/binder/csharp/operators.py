@@ -13,7 +13,7 @@ from usqlpy.dotnet import library
 from usqlpy.dotnet.calls import retype
 from usqlpy.dotnet.composition import concatenation
 from usqlpy.plan.scalars import FALSE, TRUE, Coalesce, ColumnRef, Conditional, Constant, IsNull, Let, Local, Scalar
-from usqlpy.plan.types import BOOL, CHAR, INT, LONG, NULL, OBJECT, STRING, UINT, ULONG, VOID, Kind, Type
+from usqlpy.plan.types import BOOL, CHAR, INT, LONG, NULL, NUMERIC, OBJECT, STRING, UINT, ULONG, VOID, Kind, Type
 from usqlpy.syntax import ast
 
 _EQUALITY = ("==", "!=")
@@ -48,6 +48,12 @@ def bind_condition(node: ast.Expression, scope: Scope) -> Scalar:
     if value.type != BOOL and isinstance(node, ast.Conditional):
         cure = "`?:` binds more tightly than AND, OR and NOT: put the whole condition in parentheses"
         raise fault(Code.TYPE_MISMATCH, f"this is of type `{value.type}`, where `bool` is needed", node.span, help=cure)
+    if value.type == STRING or value.type.plain in NUMERIC:
+        cure = 'compare it, as in `x != ""`; strings are joined with `+`, not `||`'
+        message = f"this condition is of type `{value.type}`, where `bool` is needed"
+        raise fault(
+            Code.TYPE_MISMATCH, message, node.span, help=cure if value.type == STRING else "compare it, as in `x != 0`"
+        )
     return convert(value, BOOL, node.span, "this condition")
 
 
@@ -136,6 +142,8 @@ def _predefined(symbol: str, operands: list[Scalar], span: Span, scope: Scope) -
 
 def _no_operator(symbol: str, operands: Sequence[Scalar], span: Span) -> Exception:
     types = [operand.type for operand in operands]
+    if symbol in _EQUALITY and types[0] == types[1] and types[0].kind is Kind.CLASS:
+        return unsupported(f"`{symbol}` on `{types[0]}`, which compares references", span)
     if symbol in _ORDER and types == [STRING, STRING]:
         cure = f"write `string.CompareOrdinal(a, b) {symbol} 0`"
     elif STRING in types and CHAR in types:
@@ -144,6 +152,8 @@ def _no_operator(symbol: str, operands: Sequence[Scalar], span: Span) -> Excepti
         cure = conversion_cure(STRING, next(type for type in types if type != STRING))
     elif len(types) == 2 and {type.plain.name for type in types} in ({"decimal", "double"}, {"decimal", "float"}):
         cure = "cast one side, or write a decimal literal such as `1.5m`"
+    elif {type.plain for type in types} == {BOOL, INT}:
+        cure = "a bool is `true` or `false`, not 1 or 0"
     else:
         cure = ""
     listed = " and ".join(f"`{type}`" for type in types)

@@ -6,11 +6,12 @@ from usqlpy.binder.scopes import AlreadyReported, Namespace, Script
 from usqlpy.diagnostics import Code, closest, fault, unsupported
 from usqlpy.dotnet import framework, library
 from usqlpy.dotnet.core_types import CLR_NAMES, SQL_TYPES
-from usqlpy.dotnet.signatures import KEYWORD_TYPES
+from usqlpy.dotnet.signatures import KEYWORD_TYPES, parse_type
 from usqlpy.plan.types import Kind, Type, array_of, is_column_type, sql_map_of
 from usqlpy.syntax import ast
 
 _SQL_NAMES = {"ARRAY": "SqlArray", "MAP": "SqlMap"}
+_DELEGATES = {"System.Text.RegularExpressions.MatchEvaluator": "Func<Match, string>"}
 _SQL_HABITS = {
     "varchar": "string",
     "nvarchar": "string",
@@ -48,6 +49,8 @@ def find_within(namespace: Namespace, name: str) -> Namespace | Type | None:
         namespace, name = Namespace(SQL_TYPES), _SQL_NAMES[name]
     if namespace.name == "System" and name in CLR_NAMES:
         return KEYWORD_TYPES[CLR_NAMES[name]]
+    if delegate := _DELEGATES.get(f"{namespace.name}.{name}"):
+        return parse_type(delegate)
     declaration = library.declared_types().get(name)
     if declaration and declaration.namespace == namespace.name:
         return Type(name, declaration.kind)
@@ -139,8 +142,6 @@ def unknown_name(name: ast.Identifier, within: Namespace | None, script: Script,
             return unsupported(f"`{full_name}`", name.span)
     if script.job.lacks_assembly:
         return AlreadyReported()
-    if script.job.surroundings.has_code_behind:
-        return unsupported(f"C# code-behind, which `{name.text}` may come from", name.span)
     near = [
         type_name
         for type_name, each in library.declared_types().items()
