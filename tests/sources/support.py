@@ -1,11 +1,15 @@
 """Drive `Sources` with Python values."""
 
 from contextlib import contextmanager
+from datetime import datetime
 
 import pyarrow as pa
+import pytest
 
+from usqlpy.diagnostics import UsqlError
 from usqlpy.plan.types import Column
 from usqlpy.runtime.arrow import arrow_type, from_arrow, to_arrow
+from usqlpy.runtime.values import DateTime
 from usqlpy.settings import load_settings
 from usqlpy.sources import Command, Definition, Kind, Location, Sources
 from usqlpy.storage import Store
@@ -57,3 +61,16 @@ def client(folder, definition=MART, toml=None):
     settings = load_settings(folder)
     with Sources(settings, Store(settings)) as sources:
         yield Client(sources, definition)
+
+
+@contextmanager
+def refused(*words):
+    """The block raises one of our own errors, whose text has all of `words`."""
+    with pytest.raises(UsqlError) as caught:
+        yield caught
+    for word in words:
+        assert word in str(caught.value)
+
+
+def moment(text, extra_ticks=0, kind=0):
+    return DateTime(DateTime.of(datetime.fromisoformat(text)).ticks + extra_ticks, kind)

@@ -117,5 +117,6 @@ class Database(ABC):
         row = f"({', '.join(field.placeholder for field in fields)})"
         return f"INSERT INTO {self.reference(table)} ({names}) VALUES {', '.join([row] * rows)}"
 
-    def prepare(self) -> None:  # noqa: B027
+    def prepare(self) -> None:
         """Fail now if the commit is going to."""
+        self.link.prepare()

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from usqlpy.diagnostics import Code, UsqlError, fault
@@ -47,6 +48,9 @@ class Link(ABC):
     def begin_writing(self) -> None:
         """Called before anything that may change the database."""
 
+    def prepare(self) -> None:  # noqa: B027
+        """Fail now if the commit is going to."""
+
     @abstractmethod
     def commit(self) -> None: ...
 
@@ -56,6 +60,11 @@ class Link(ABC):
 
     def run(self, sql: str, *parameters: object) -> list[Row]:
         return [row for batch in self.query(sql, *parameters).batches for row in batch]
+
+
+def columns_of(rows: Sequence[Row]) -> list[list[Any]]:
+    # `zip(*rows)` would make an iterator for each row, and set off the garbage collector.
+    return [list(map(itemgetter(position), rows)) for position in range(len(rows[0]))]
 
 
 def next_batch_size(last: Sequence[Row] = ()) -> int:

@@ -37,6 +37,7 @@ class OdbcLink(Link):
             ) from None
         with self._reporting():
             self.product: str = self._connection.getinfo(pyodbc.SQL_DBMS_NAME)
+            self.driver: str = self._connection.getinfo(pyodbc.SQL_DRIVER_NAME)
             self.quote: str = self._connection.getinfo(pyodbc.SQL_IDENTIFIER_QUOTE_CHAR).strip()
 
     def query(self, sql: str, *parameters: object) -> Result:
@@ -97,6 +98,8 @@ class OdbcLink(Link):
             state, reason = self._explain(error)
             if state.startswith(("08", "57P")):
                 raise SourceError(f"the connection was lost: {reason}") from None
+            if state == "25P02":
+                raise SourceError("an earlier error has rolled back the job's writes") from None
             if state == "07002":
                 raise RefusedError(
                     "the driver takes `?` for a parameter", "use a function, not that operator"

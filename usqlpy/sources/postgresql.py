@@ -14,7 +14,7 @@ from usqlpy.plan import types
 from usqlpy.plan.types import Type
 from usqlpy.runtime.values import TICKS_PER_DAY
 from usqlpy.sources.database import Answer, Database, Field, Table, Values
-from usqlpy.sources.links import RefusedError, Row, next_batch_size
+from usqlpy.sources.links import RefusedError, Row, SourceError, next_batch_size
 from usqlpy.sources.odbc import OdbcLink
 from usqlpy.sources.spool import Spool
 from usqlpy.sources.standard import Standard
@@ -52,6 +52,8 @@ _CREATED_AS = {
     types.GUID: "uuid",
     types.DATETIME: "timestamp",
 }
+_BYTES_OF_NAMES = {"name": 63, '"char"': 1}
+_ANSI_DRIVER = re.compile(r"psqlodbc\d*a\.", re.IGNORECASE)
 _ARGUMENTS = re.compile(r"\((\d+)(?:,(-?\d+))?\)")
 
 _TABLES = """
@@ -74,13 +76,15 @@ class Postgresql(Standard):
         "byteaaslongvarbinary": "1",
         "lfconversion": "0",
         "usedeclarefetch": "0",
-        "protocol": "7.4-2",  # A statement that fails does not end the transaction.
+        "protocol": "7.4-0",  # Otherwise the driver answers an error by rolling back earlier statements too.
     }
     longest_name = 63
     emptying = "TRUNCATE TABLE {}"
 
     def __init__(self, link: OdbcLink) -> None:
         super().__init__(link)
+        if _ANSI_DRIVER.match(link.driver):
+            raise SourceError("PostgreSQL's ANSI driver cannot carry all text", 'use the driver "PostgreSQL Unicode"')
         self._cursors = count()
         link.run("SET TIME ZONE 'UTC'")
 
@@ -98,10 +102,7 @@ class Postgresql(Standard):
 
     def execute(self, command: str) -> Answer:
         query = f"(\n{command.rstrip().rstrip(';')}\n)"
-        try:
-            names = [column[0] for column in self.link.query(f"SELECT * FROM {query} q LIMIT 0").description]
-        except RefusedError:
-            names = []
+        names = self._column_names(query)
         if not names:  # It is more than a query, or it is wrong and will now say why.
             fields, rows = super().execute(command)
             return Answer([replace(field, scale=None) for field in fields], rows)
@@ -129,6 +130,17 @@ class Postgresql(Standard):
     def prepare(self) -> None:
         self.link.run("SET CONSTRAINTS ALL IMMEDIATE")
 
+    def _column_names(self, query: str) -> list[str]:
+        """Found without running it; none if it cannot stand in a FROM clause."""
+        self.link.run("SAVEPOINT usqlpy")
+        try:
+            names = [column[0] for column in self.link.query(f"SELECT * FROM {query} q LIMIT 0").description]
+        except RefusedError:
+            names = []
+            self.link.run("ROLLBACK TO usqlpy")
+        self.link.run("RELEASE usqlpy")
+        return names
+
     def _field(self, name: str, declared: str, is_required: bool = False) -> Field:
         base, arguments = _ARGUMENTS.sub("", declared), _ARGUMENTS.search(declared)
         first = int(arguments[1]) if arguments else None
@@ -136,6 +148,8 @@ class Postgresql(Standard):
         field = Field(name, declared, type if is_required else type.nullable, selection=selection)
         if base in ("character", "character varying"):
             return replace(field, length=first)
+        if base in _BYTES_OF_NAMES:
+            return replace(field, length=_BYTES_OF_NAMES[base], codec="utf-8")
         if base == "numeric" and arguments:
             return replace(field, precision=first, scale=int(arguments[2] or 0))
         if base == "money":

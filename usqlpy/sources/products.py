@@ -26,4 +26,8 @@ def connect(target: Target) -> Database:
     if product.driver_options:
         link.close()
         link = OdbcLink(keywords | product.driver_options)
-    return product(link)
+    try:
+        return product(link)
+    except BaseException:
+        link.close()
+        raise

@@ -90,14 +90,14 @@ def _guids(values: Values) -> pa.Array:
 
 def _decimals(texts: pa.Array, scale: int) -> pa.Array:
     _require(pc.match_substring_regex(texts, r"^-?\d+(\.\d+)?$"))
-    parts = pc.extract_regex(texts.fill_null("0"), r"(?P<sign>-?)(?P<whole>\d+)\.?(?P<fraction>\d*)")
-    sign, whole, fraction = parts.flatten()
+    parts = pc.split_pattern(pc.binary_join_element_wise(texts.fill_null("0"), "", "."), ".")
+    whole, fraction = pc.list_element(parts, 0), pc.list_element(parts, 1)
     scales = pc.max_element_wise(pc.binary_length(fraction), scale)
     _require(pc.less_equal(pc.add(pc.binary_length(whole), scales), _MOST_DIGITS))
     fields = list(arrow_type(types.DECIMAL))
     pieces = (
-        pc.binary_join_element_wise(sign, whole, ""),
-        pc.binary_join_element_wise(sign, "0.", fraction, ""),
+        whole,
+        pc.binary_join_element_wise(pc.if_else(pc.starts_with(whole, "-"), "-0", "0"), fraction, "."),
         scales,
     )
     arrays = [piece.cast(field.type) for piece, field in zip(pieces, fields, strict=True)]

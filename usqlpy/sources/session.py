@@ -83,16 +83,20 @@ class Sources:
 
         Before the block, each database does all that is likely to fail, such as checking deferred constraints.
         Files can be put back and a commit cannot, so it is safer still if the block's work is undone when
-        this context raises: `with sources.committing(): pass` as the last step inside the files' own commit.
+        this context raises: `sources.commit()` as the last step inside the files' own commit.
         """
         for definition, transfer in self._open.values():
             with _naming(definition):
                 transfer.database.prepare()
         yield
-        self.commit()
+        self._commit_each()
 
     def commit(self) -> None:
         """Make the writes last. Only leaving the context may follow. An error says which sources were committed."""
+        with self.committing():
+            pass
+
+    def _commit_each(self) -> None:
         committed: list[str] = []
         # A server is likelier to fail than a file that is already locked, so servers go first.
         for target in sorted(self._open, key=lambda target: isinstance(target, SqliteTarget)):

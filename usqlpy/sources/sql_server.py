@@ -71,6 +71,11 @@ class SqlServer(Standard):
         link.decode(_TIME, time_text)
         link.decode(_GUID, guid_text)
         link.decode(_UDT, bytes)
+        # Not every edition can. That is found out now, since an error may roll back the whole transaction.
+        try:
+            self._can_describe = bool(link.run(_FIELDS, "SELECT 1 AS one"))
+        except RefusedError:
+            self._can_describe = False
 
     def tables(self) -> Sequence[Table]:
         return [Table(schema, name, bool(is_default)) for schema, name, is_default in self.link.run(_TABLES)]
@@ -112,10 +117,7 @@ class SqlServer(Standard):
 
     def _result_fields(self, query: str) -> list[Field]:
         """None where the server cannot tell without running it, as with a temporary table."""
-        try:
-            return [sql_server_field(*row) for row in self.link.run(_FIELDS, query)]
-        except RefusedError:
-            return []
+        return [sql_server_field(*row) for row in self.link.run(_FIELDS, query)] if self._can_describe else []
 
 
 def sql_server_field(

@@ -83,6 +83,7 @@ class Sqlite(Database):
         return _CREATED_AS[type]
 
     def execute(self, command: str) -> Answer:
+        self.link.run(f"DROP VIEW IF EXISTS {self.reference(_VIEW)}")
         try:
             # Only through a view does SQLite tell the declared types of a result.
             self.link.run(f"CREATE VIEW {self.reference(_VIEW)} AS {command}")
@@ -94,9 +95,7 @@ class Sqlite(Database):
             declared = self.fields(_VIEW)
         except RefusedError:  # The command itself will say what is wrong with it.
             declared = None
-        answer = self._answer(command, declared)
-        self.link.run(f"DROP VIEW {self.reference(_VIEW)}")
-        return answer
+        return self._answer(command, declared)
 
     def adapt(self, values: Values, field: Field) -> Values:
         kinds = kinds_of(values)

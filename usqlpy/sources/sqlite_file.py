@@ -36,12 +36,12 @@ class SqliteFile(Link):
 
     def query(self, sql: str, *parameters: object) -> Result:
         with self._reporting():
-            cursor = self._connected().execute(sql, parameters)
+            cursor = self._in_transaction().execute(sql, parameters)
         return Result(cursor.description or (), self._batches(cursor))
 
     def run_many(self, sql: str, rows: Iterable[Row]) -> None:
         with self._reporting():
-            self._connected().executemany(sql, rows)
+            self._in_transaction().executemany(sql, rows)
 
     def begin_writing(self) -> None:
         if self._is_writing:
@@ -53,6 +53,10 @@ class SqliteFile(Link):
             self._control("COMMIT", "BEGIN EXCLUSIVE")
         self._is_writing = True
 
+    def prepare(self) -> None:
+        if self._new_file and os.path.lexists(self._new_file.target):
+            raise SourceError(f"{self._file} was made by something else while the job ran")
+
     def commit(self) -> None:
         if not self._is_writing:
             return
@@ -61,8 +65,7 @@ class SqliteFile(Link):
             self._control("COMMIT")
             self._connected().close()
             if self._new_file and not is_empty:
-                if os.path.lexists(self._new_file.target):
-                    raise SourceError(f"{self._file} was made by something else while the job ran")
+                self.prepare()
                 self._new_file.publish()
 
     def close(self) -> None:
@@ -83,6 +86,13 @@ class SqliteFile(Link):
             self._connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
             self._control("BEGIN")
         return self._connection
+
+    def _in_transaction(self) -> sqlite3.Connection:
+        connection = self._connected()
+        # Some errors roll the transaction back, and SQLite would then commit each later statement by itself.
+        if not connection.in_transaction:
+            raise SourceError("an earlier error has rolled back the job's writes")
+        return connection
 
     def _control(self, *statements: str) -> None:
         connection = self._connected()

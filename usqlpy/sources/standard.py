@@ -90,7 +90,7 @@ class Standard(Database):
 
 def without_nul(values: Values, field: Field) -> Values:
     """Drivers end text at U+0000."""
-    if field.type in (types.STRING, types.OBJECT):
+    if field.type.plain in (types.STRING, types.OBJECT):
         for value in values:
             if isinstance(value, str) and "\0" in value:
                 raise Misfit(value, "the database's text cannot hold the character U+0000")

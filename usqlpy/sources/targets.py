@@ -52,7 +52,7 @@ def target_of(definition: Definition, settings: Settings, store: Store) -> Targe
     connection = connection_of(definition, settings, store)
     if isinstance(connection, SqliteConnection):
         return SqliteTarget(connection.file, "" if connection.file else definition.credential or definition.name)
-    return OdbcTarget(tuple(_keywords(definition, connection).items()))
+    return OdbcTarget(tuple(sorted(_keywords(definition, connection).items())))
 
 
 def _sqlite_file(path: str, store: Store) -> Path | None:

@@ -12,7 +12,7 @@ from usqlpy.plan.types import SIMPLE, Column, Schema
 from usqlpy.sources.database import Answer, Database, Field, Table, Values
 from usqlpy.sources.definitions import Command, Location, Request
 from usqlpy.sources.exact import Misfit
-from usqlpy.sources.links import SourceError
+from usqlpy.sources.links import SourceError, columns_of
 from usqlpy.sources.names import distinct_names, find_field, find_table, new_table, require_table
 from usqlpy.sources.products import connect
 from usqlpy.sources.reading import to_stored
@@ -114,7 +114,7 @@ class Transfer:
             present = self.database.fields(table)
             fields = [present[find_field(present, name, _title(request))] for name in names]
             for rows in self.database.select(fields, self.database.reference(table)):
-                yield len(rows), fields, list(zip(*rows, strict=True))
+                yield len(rows), fields, columns_of(rows)
 
     def _create(self, location: Location, schema: Schema) -> Table:
         database = self.database
