@@ -1,18 +1,16 @@
 """Compile, execute, commit. This is the only place that knows every phase."""
 
-import re
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from os import PathLike
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from usqlpy.binder import Job, Surroundings, bind_script
-from usqlpy.catalog import Catalog
+from usqlpy.binder import Job, bind_script
 from usqlpy.diagnostics import (
     Code,
     Diagnostic,
@@ -23,24 +21,15 @@ from usqlpy.diagnostics import (
     closest,
     error_for,
     fault,
-    unsupported,
 )
-from usqlpy.engines.work import OutputFile, Progress, Resources, TableWrite, Work
+from usqlpy.engines.work import OutputFile, Progress, TableWrite, Work
 from usqlpy.plan.actions import Action
-from usqlpy.plugins import Plugins
-from usqlpy.settings import load_settings
-from usqlpy.sources import Sources
-from usqlpy.storage import Staging, Store
+from usqlpy.request import Location, Request, resources
+from usqlpy.storage import Staging
 from usqlpy.syntax import ast, parse, read_source
-from usqlpy.usercode.job_code import UserCode
-
-Location = str | PathLike[str]
 
 # Every phase recurses over expressions, whose depth the binder limits.
 _RECURSION_LIMIT = 50_000
-_MOST_THREADS = 1024
-_LEAST_MEMORY = 100_000_000
-_SIZE = re.compile(r"([0-9]{1,15}(?:\.[0-9]+)?) *(?:([KMGT])(I)?)?B?")
 
 
 @dataclass(frozen=True)
@@ -78,26 +67,25 @@ def run(
     config: Location | None = None,
     user_code: bool = True,
     engine: str = "duckdb",
+    master: str | None = None,
     threads: int | None = None,
     memory_limit: int | str | None = None,
     progress: Progress | None = None,
 ) -> Result:
     """Run the script in the file `script`. If anything fails, no output is touched and a `UsqlError` says why."""
-    if engine != "duckdb":
-        raise unsupported("Spark") if engine == "spark" else fault(Code.USAGE, f"there is no engine called {engine}")
-    resources = _resources(threads, memory_limit)
+    limits = resources(engine, master, threads, memory_limit)
     started, path = time.monotonic(), Path(script)
     with _deep_recursion(), ExitStack() as stack:
         tree = parse(read_source(path))
         require_used(params, [tree])
-        request = _Request(path, data_root, params, mounts, assemblies, config, user_code)
+        request = Request(path, data_root, params, mounts, assemblies, config, user_code)
         # Bound without running anything first, so that all that can be refused is refused before any work starts.
         job = _require_sound(bind_script(tree, request.surroundings(stack)))
         surroundings = request.surroundings(stack) if job.is_incomplete else job.surroundings
 
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="usqlpy-")))
         staging = stack.enter_context(Staging(surroundings.store))
-        work = Work(surroundings.store, staging, progress or (lambda activity, share: None), resources, scratch)
+        work = Work(surroundings.store, staging, progress or (lambda activity, share: None), limits, scratch)
         if job.is_incomplete:
             job = _require_sound(bind_script(tree, replace(surroundings, runner=partial(_execute, work, False))))
         _execute(work, True, job.actions)
@@ -133,7 +121,7 @@ def check(
             return Report(path, error.diagnostics)
         if syntax_only:
             return Report(path, ())
-        request = _Request(path, data_root, params, mounts, assemblies, config, user_code=True)
+        request = Request(path, data_root, params, mounts, assemblies, config, user_code=True)
         job = bind_script(tree, request.surroundings(stack))
     return Report(path, _in_order(job.diagnostics))
 
@@ -152,50 +140,6 @@ def require_used(params: Mapping[str, object], scripts: Sequence[ast.Script]) ->
             raise fault(Code.USAGE, f"the parameter `{name}` is never used", help=cure)
 
 
-def _resources(threads: int | None, memory_limit: int | str | None) -> Resources:
-    if threads is not None and not 1 <= threads <= _MOST_THREADS:
-        raise fault(Code.USAGE, f"the number of threads must be from 1 to {_MOST_THREADS}")
-    if memory_limit is None:
-        return Resources(threads)
-    size = _SIZE.fullmatch(str(memory_limit).strip().upper())
-    limit = int(float(size[1]) * (1024 if size[3] else 1000) ** " KMGT".index(size[2] or " ")) if size else 0
-    if limit < _LEAST_MEMORY:
-        raise fault(Code.USAGE, "the memory limit must be a size of at least 100MB, such as 2GB")
-    return Resources(threads, limit)
-
-
-@dataclass(frozen=True)
-class _Request:
-    """A script, and all that is said about it from outside."""
-
-    script: Path
-    data_root: Location | None
-    params: Mapping[str, object]
-    mounts: Mapping[str, Location]
-    assemblies: Mapping[str, Location]
-    config: Location | None
-    user_code: bool
-
-    def surroundings(self, stack: ExitStack) -> Surroundings:
-        settings = load_settings(
-            self.script.parent,
-            data_root=None if self.data_root is None else Path(self.data_root),
-            mounts={prefix: str(target) for prefix, target in self.mounts.items()},
-            assemblies={name: Path(path) for name, path in self.assemblies.items()},
-            config=None if self.config is None else Path(self.config),
-        )
-        store = Store(settings)
-        return Surroundings(
-            self.script.stem,
-            store,
-            stack.enter_context(Catalog(settings.data_root).begin()),
-            Plugins(settings),
-            stack.enter_context(Sources(settings, store)),
-            stack.enter_context(UserCode(self.script, settings, self.user_code)),
-            {name.removeprefix("@"): str(value) for name, value in self.params.items()},
-        )
-
-
 def _require_sound(job: Job) -> Job:
     if not all(diagnostic.is_warning for diagnostic in job.diagnostics):
         raise error_for(_in_order(job.diagnostics))
@@ -204,9 +148,7 @@ def _require_sound(job: Job) -> Job:
 
 def _execute(work: Work, is_last: bool, actions: Sequence[Action]) -> None:
     if actions:
-        from usqlpy.engines.duckdb.actions import execute
-
-        execute(actions, work, is_last)
+        import_module(f"usqlpy.engines.{work.resources.engine}.actions").execute(actions, work, is_last)
 
 
 def _in_order(diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:

@@ -1,19 +1,18 @@
-"""The `usqlpy` command: a module for each subcommand, over the public API."""
+"""The `usqlpy` command. Its subcommands are the modules of `commands`."""
 
+import pkgutil
 import signal
+import sys
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from usqlpy.cli import catalog, check, infer, run
+from usqlpy.cli import commands
 from usqlpy.cli.terminal import show_diagnostics, show_text
 from usqlpy.diagnostics import UsqlError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command("run")(run.command)
-app.command("check")(check.command)
-app.command("infer")(infer.command)
-app.command("catalog")(catalog.command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -35,7 +34,19 @@ def _(
     """
 
 
+def _add_commands() -> None:
+    """Only the one that is asked for, if there is one, since importing the others would slow every start."""
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [each for each in sys.argv[1:2] if each in names] or names:
+        command = import_module(f"{commands.__name__}.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+
+
 def main() -> None:
+    _add_commands()
     # So that being told to stop cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -34,8 +34,10 @@ class TableWrite:
 
 @dataclass(frozen=True, slots=True)
 class Resources:
-    """How much of the machine an engine may use. `memory_limit` is in bytes, and None leaves the choice to it."""
+    """The engine, and what it may use. `memory_limit` is in bytes, and None leaves a choice to the engine."""
 
+    engine: str = "duckdb"
+    master: str | None = None
     threads: int | None = None
     memory_limit: int | None = None
 

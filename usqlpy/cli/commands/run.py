@@ -24,7 +24,8 @@ def command(
     assembly: Assemblies = None,
     config: Config = None,
     no_user_code: Annotated[bool, typer.Option("--no-user-code", help="Refuse the user's C# and Python.")] = False,
-    engine: Annotated[str, typer.Option(metavar="NAME", help="The engine that does the work.")] = "duckdb",
+    engine: Annotated[str, typer.Option(metavar="NAME", help="duckdb or spark.")] = "duckdb",
+    master: Annotated[str | None, typer.Option(metavar="URL", help="Spark's master, such as local[4].")] = None,
     threads: Annotated[int | None, typer.Option(metavar="N", help="How many threads. Default: one to a core.")] = None,
     memory_limit: Annotated[
         str | None, typer.Option(metavar="SIZE", help="The engine's memory, such as 2GB; past it, it spills to disk.")
@@ -43,6 +44,7 @@ def command(
                 config=config,
                 user_code=not no_user_code,
                 engine=engine,
+                master=master,
                 threads=threads,
                 memory_limit=memory_limit,
                 progress=progress,

@@ -1,0 +1,72 @@
+"""A script's path, and all that is said about it from outside."""
+
+import re
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+
+from usqlpy.binder import Surroundings
+from usqlpy.catalog import Catalog
+from usqlpy.diagnostics import Code, fault
+from usqlpy.engines.work import Resources
+from usqlpy.plugins import Plugins
+from usqlpy.settings import load_settings
+from usqlpy.sources import Sources
+from usqlpy.storage import Store
+from usqlpy.usercode.job_code import UserCode
+
+Location = str | PathLike[str]
+
+_ENGINES = ("duckdb", "spark")
+_MOST_THREADS = 1024
+_LEAST_MEMORY = 100_000_000
+_SIZE = re.compile(r"([0-9]{1,15}(?:\.[0-9]+)?) *(?:([KMGT])(I)?)?B?")
+
+
+@dataclass(frozen=True)
+class Request:
+    script: Path
+    data_root: Location | None = None
+    params: Mapping[str, object] = field(default_factory=dict)
+    mounts: Mapping[str, Location] = field(default_factory=dict)
+    assemblies: Mapping[str, Location] = field(default_factory=dict)
+    config: Location | None = None
+    user_code: bool = True
+
+    def surroundings(self, stack: ExitStack) -> Surroundings:
+        """What to bind the script against. Closing `stack` discards all that has not been committed."""
+        settings = load_settings(
+            self.script.parent,
+            data_root=None if self.data_root is None else Path(self.data_root),
+            mounts={prefix: str(target) for prefix, target in self.mounts.items()},
+            assemblies={name: Path(path) for name, path in self.assemblies.items()},
+            config=None if self.config is None else Path(self.config),
+        )
+        store = Store(settings)
+        return Surroundings(
+            self.script.stem,
+            store,
+            stack.enter_context(Catalog(settings.data_root).begin()),
+            Plugins(settings),
+            stack.enter_context(Sources(settings, store)),
+            stack.enter_context(UserCode(self.script, settings, self.user_code)),
+            {name.removeprefix("@"): str(value) for name, value in self.params.items()},
+        )
+
+
+def resources(engine: str, master: str | None, threads: int | None, memory_limit: int | str | None) -> Resources:
+    if engine not in _ENGINES:
+        raise fault(Code.USAGE, f"there is no engine called {engine}", help=f"the engines are {' and '.join(_ENGINES)}")
+    if master is not None and engine != "spark":
+        raise fault(Code.USAGE, "only Spark has a master", help="add `--engine spark`")
+    if threads is not None and not 1 <= threads <= _MOST_THREADS:
+        raise fault(Code.USAGE, f"the number of threads must be from 1 to {_MOST_THREADS}")
+    if memory_limit is None:
+        return Resources(engine, master, threads)
+    size = _SIZE.fullmatch(str(memory_limit).strip().upper())
+    limit = int(float(size[1]) * (1024 if size[3] else 1000) ** " KMGT".index(size[2] or " ")) if size else 0
+    if limit < _LEAST_MEMORY:
+        raise fault(Code.USAGE, "the memory limit must be a size of at least 100MB, such as 2GB")
+    return Resources(engine, master, threads, limit)
