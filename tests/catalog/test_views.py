@@ -5,7 +5,7 @@ import pytest
 from tests.catalog import sample
 from tests.catalog.support import files_under, job, make_table, refused
 from usqlpy.catalog import SYSTEM_VIEWS, Catalog, Database, system_view
-from usqlpy.cli.catalog import command
+from usqlpy.cli.commands.catalog import command
 from usqlpy.runtime.arrow import to_arrow
 
 
