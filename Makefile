@@ -9,7 +9,7 @@ demo: $(VENV)/.run
 	@cat scripts/json-to-csv/output/orders.csv
 
 test: $(VENV)/.develop
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist loadgroup
 
 lint: $(VENV)/.develop
 	$(BIN)/ruff check .

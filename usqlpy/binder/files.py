@@ -27,8 +27,8 @@ FILE_PROPERTIES = {
 # Unicode keeps these for a program's own use.
 _STAND_INS = str.maketrans("%{}", "\ufdd0\ufdd1\ufdd2")
 _ESCAPES = {stand_in: f"%{character:02X}" for character, stand_in in _STAND_INS.items()}
-_PARENT = "\ufdd3"
-_PARENT_STEP = re.compile(r"(?<![^/\\])\.\.(?![^/\\])")
+_DOT = "\ufdd3"
+_STEP_OF_DOTS = re.compile(rf"(?<![^/\\])[.{_DOT}]+(?![^/\\])")
 
 
 def constant_text(node: ast.Expression, scope: Scope, what: str) -> str:
@@ -40,14 +40,16 @@ def constant_text(node: ast.Expression, scope: Scope, what: str) -> str:
 
 def as_path_data(text: str) -> str:
     """`text` with stand-ins for what a path would interpret. They survive C# expressions, and `path_text` ends them."""
-    return _PARENT_STEP.sub(_PARENT, text).translate(_STAND_INS)
+    return _STEP_OF_DOTS.sub(lambda dots: _DOT * len(dots[0]), text).translate(_STAND_INS)
 
 
 def path_text(node: ast.Expression, scope: Scope) -> str:
     text = constant_text(node, replace(scope, is_path=True), "a path")
-    if (plain := constant_text(node, scope, "a path")) != text and _PARENT in text:
+    if text == (plain := constant_text(node, scope, "a path")):
+        return text
+    if any(len(dots) == len("..") and _DOT in dots for dots in _STEP_OF_DOTS.findall(text)):
         raise fault(Code.BAD_PATH, f"a value from FOREACH puts `..` in the path {shown(plain)}", node.span)
-    return text if text == plain else text.translate(_ESCAPES)
+    return text.translate(_ESCAPES).replace(_DOT, ".")
 
 
 def bind_path(node: ast.Expression, scope: Scope, *, for_output: bool) -> tuple[PathText, PathPattern]:

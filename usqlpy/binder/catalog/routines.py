@@ -148,12 +148,12 @@ def _entering(
 ) -> Iterator[tuple[Routine, Script]]:
     """The definition of `target`, with names of its own. Errors inside it also point at the caller."""
     job, inside = caller.job, (*caller.inside, str(kind))
+    if job.calls > MOST_CALLS:
+        raise AlreadyReported
     job.calls += 1
     if len(inside) > DEEPEST_CALL or job.calls > MOST_CALLS:
-        limit = (
-            f"nested more than {DEEPEST_CALL} deep" if len(inside) > DEEPEST_CALL else f"over {MOST_CALLS:,} in number"
-        )
-        job.calls += MOST_CALLS
+        limit = f"nested more than {DEEPEST_CALL} deep" if len(inside) > DEEPEST_CALL else f"more than {MOST_CALLS:,}"
+        job.calls = MOST_CALLS + 1
         raise fault(Code.SCRIPT_LIMIT, f"the calls are {limit}", span, help="end the recursion with an IF")
     if isinstance(target, DeclaredObject):
         node, home = target.node, target.home
