@@ -20,12 +20,29 @@ static class ListFramework
         return method == null ? name : name + "/" + method.GetParameters().Length;
     }
 
+    static bool IsOnlyInCore(MethodBase method)
+    {
+        var types = method.GetParameters().Select(each => each.ParameterType).ToList();
+        var first = types.FirstOrDefault();
+        switch (method.Name)
+        {
+            case "Contains": return first == typeof(char) || types.Count > 1;
+            case "StartsWith": case "EndsWith": case "Join": case "Trim": return first == typeof(char);
+            case "TrimStart": case "TrimEnd": return first != typeof(char[]);
+            case "Split": return !first.IsArray;
+            case "Replace": return types.Count > 2;
+            case "IndexOf": return first == typeof(char) && types.Last() == typeof(StringComparison);
+            default: return false;
+        }
+    }
+
     // Spans and pointers are not in .NET Framework, or not in scripts.
     static bool IsUsable(MemberInfo member)
     {
         var method = member as MethodBase;
         if (method == null) return true;
         if (method.IsSpecialName && !method.IsConstructor) return false;
+        if (method.DeclaringType == typeof(string) && IsOnlyInCore(method)) return false;
         return method.GetParameters().All(each => !each.ParameterType.IsPointer && !each.ParameterType.Name.Contains("Span`"));
     }
 

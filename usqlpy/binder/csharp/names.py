@@ -60,7 +60,9 @@ def _has_static(node: ast.Name | ast.Variable, member: str, scope: Scope) -> boo
         return False
     found = find_name(node.identifier.text, scope.script, node.is_global)
     if isinstance(found, Type):
-        return node.is_global or bool(find_members(found, member, is_static=True))
+        columns = scope.row.find(node.identifier.text) if scope.row else []
+        is_the_columns = any(find_members(each.value.type, member, is_static=False) for each in columns)
+        return node.is_global or (bool(find_members(found, member, is_static=True)) and not is_the_columns)
     return found is not None and (node.is_global or find_within(found, member) is not None)
 
 
@@ -152,6 +154,10 @@ def _unknown(name: ast.Identifier, scope: Scope, is_target: bool) -> Exception:
         scope.explain_unknown(name)
     if f"@{name.text}" in scope.script.variables and not (scope.row and closest(name.text, _names(scope.row, None))):
         return fault(Code.UNKNOWN_NAME, f"there is no name `{name.text}`", name.span, help=f"write `@{name.text}`")
+    if name.text in ("True", "False", "Null") and not (scope.row and closest(name.text, _names(scope.row, None))):
+        return fault(
+            Code.UNKNOWN_NAME, f"there is no name `{name.text}`", name.span, help=f"write `{name.text.lower()}`"
+        )
     if scope.row and not is_target:
         return _unknown_column(name, None, scope.row)
     error = unknown_name(name, None, scope.script, "column, alias or type" if scope.row else "name")
