@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench reference framework
+.PHONY: demo test lint bench reference framework pictures
 
 demo: $(VENV)/.run
 	$(BIN)/usqlpy run scripts/json-to-csv/orders.usql
@@ -22,6 +22,9 @@ bench: $(VENV)/.develop
 
 reference: $(VENV)/.run
 	$(BIN)/python -m tools.reference > docs/library.md
+
+pictures: $(VENV)/.run
+	$(BIN)/python -m tools.pictures
 
 framework: $(VENV)/.run
 	mcs -out:$(VENV)/ListFramework.exe tools/ListFramework.cs
