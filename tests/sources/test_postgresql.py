@@ -170,13 +170,23 @@ def test_the_ansi_driver_is_refused(pg, tmp_path):
         mart.table("x")
 
 
-def test_earlier_writes_outlive_a_command_that_is_no_query_and_not_an_error(pg, tmp_path):
+def test_earlier_writes_outlive_a_command_that_is_no_query_or_is_wrong(pg, tmp_path):
     with client(tmp_path) as mart:
         mart.write("x", {"n": t.INT}, [(1,)])
         assert mart.query("show timezone") == [("UTC",)]
         assert mart.table("x") == [(1,)]
         with refused("nowhere"):
             mart.query("select * from nowhere")
+        assert mart.table("x") == [(1,)]
+        with refused("ended the job's transaction"):
+            mart.query("rollback; select 1")
+
+
+def test_a_transaction_that_the_server_gave_up_is_not_reported_as_committed(pg, tmp_path):
+    pg.run("create table x(n int unique)")
+    with client(tmp_path) as mart:
+        with refused("duplicate key"):
+            mart.write("x", {"n": t.INT}, [(1,), (1,)])
         with refused("earlier error"):
             mart.sources.commit()
 

@@ -47,6 +47,29 @@ def test_a_job_that_fails_late_changes_neither_the_database_nor_the_files(databa
     assert not list(tmp_path.glob("*.txt"))
 
 
+@pytest.mark.parametrize("database", ["sqlite", "postgres"], indirect=True)
+def test_two_commands_with_one_text_each_keep_their_rows(database, run):
+    database.run("create table t(n integer);\ninsert into t values (1)")
+    assert run(f"""{SOURCE}
+        @first = SELECT * FROM EXTERNAL Mart EXECUTE "update t set n = n + 1 returning n" AS t;
+        @second = SELECT * FROM EXTERNAL Mart EXECUTE "update t set n = n + 1 returning n" AS t;
+        OUTPUT @first TO "/first.txt" USING Outputters.Csv();
+        OUTPUT @second TO "/second.txt" USING Outputters.Csv();
+    """) == {"first.txt": "2\r\n", "second.txt": "3\r\n"}
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_an_output_cannot_replace_a_database_that_the_job_writes(database, run):
+    database.run("create table t(n integer);\ninsert into t values (77)")
+    with refused("was replaced by an OUTPUT"):
+        run(f"""{SOURCE}
+            @rows = SELECT * FROM (VALUES (1)) AS v(n);
+            INSERT INTO EXTERNAL Mart LOCATION "t" SELECT * FROM @rows;
+            OUTPUT @rows TO "/mart.sqlite" USING Outputters.Csv();
+        """)
+    assert database.run("select n from t") == [(77,)]
+
+
 def test_a_ported_external_table_reads_another_database(database, run):
     database.run(
         "create table sale(id integer, total decimal(9, 2), note text);\ninsert into sale values (7, 2.5, 'x')"

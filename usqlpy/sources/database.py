@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from usqlpy.plan.types import Type
 from usqlpy.sources.links import Link, Row
-from usqlpy.sources.spool import Spool
+from usqlpy.sources.spool import KeptRows, Spool
 
 Values = Sequence[Any]
 
@@ -48,7 +48,7 @@ class Answer(NamedTuple):
     """A command's result."""
 
     fields: Sequence[Field]
-    rows: Spool
+    rows: KeptRows
 
 
 class Database(ABC):
@@ -58,6 +58,11 @@ class Database(ABC):
 
     def __init__(self, link: Link) -> None:
         self.link = link
+        self.spool = Spool()
+
+    def close(self) -> None:
+        self.link.close()
+        self.spool.close()
 
     @abstractmethod
     def tables(self) -> Sequence[Table]:

@@ -41,9 +41,9 @@ class Location:
     text: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Command:
-    """The text after EXECUTE, in the database's own SQL."""
+    """One EXECUTE, in the database's own SQL. Another with the same text has rows of its own."""
 
     text: str
 

@@ -6,6 +6,7 @@ So the server is asked for the types, turns such values into text, and hands the
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 from typing import ClassVar
@@ -16,7 +17,6 @@ from usqlpy.runtime.values import TICKS_PER_DAY
 from usqlpy.sources.database import Answer, Database, Field, Table, Values
 from usqlpy.sources.links import RefusedError, Row, SourceError, next_batch_size
 from usqlpy.sources.odbc import OdbcLink
-from usqlpy.sources.spool import Spool
 from usqlpy.sources.standard import Standard
 
 _AS_TEXT = "{}::text"
@@ -101,6 +101,10 @@ class Postgresql(Standard):
         return _CREATED_AS[type]
 
     def execute(self, command: str) -> Answer:
+        with self._savepoint():
+            return self._answer(command)
+
+    def _answer(self, command: str) -> Answer:
         query = f"(\n{command.rstrip().rstrip(';')}\n)"
         names = self._column_names(query)
         if not names:  # It is more than a query, or it is wrong and will now say why.
@@ -113,7 +117,7 @@ class Postgresql(Standard):
             f"SELECT {kinds} FROM (SELECT) one LEFT JOIN (SELECT * FROM {source} LIMIT 0) q ON true"
         )
         fields = [self._field(alias, type) for alias, type in zip(aliases, declared, strict=True)]
-        rows = Spool(self.select(fields, source))
+        rows = self.spool.keep(self.select(fields, source))
         return Answer([replace(field, name=name) for field, name in zip(fields, names, strict=True)], rows)
 
     def select(self, fields: Sequence[Field], source: str) -> Iterator[Sequence[Row]]:
@@ -132,14 +136,29 @@ class Postgresql(Standard):
 
     def _column_names(self, query: str) -> list[str]:
         """Found without running it; none if it cannot stand in a FROM clause."""
+        try:
+            with self._savepoint():
+                return [column[0] for column in self.link.query(f"SELECT * FROM {query} q LIMIT 0").description]
+        except RefusedError:
+            return []
+
+    @contextmanager
+    def _savepoint(self) -> Iterator[None]:
+        """A statement that is refused in here leaves the transaction as it was."""
         self.link.run("SAVEPOINT usqlpy")
         try:
-            names = [column[0] for column in self.link.query(f"SELECT * FROM {query} q LIMIT 0").description]
+            yield
         except RefusedError:
-            names = []
-            self.link.run("ROLLBACK TO usqlpy")
-        self.link.run("RELEASE usqlpy")
-        return names
+            self._release("ROLLBACK TO usqlpy", "RELEASE usqlpy")
+            raise
+        self._release("RELEASE usqlpy")
+
+    def _release(self, *statements: str) -> None:
+        try:
+            for statement in statements:
+                self.link.run(statement)
+        except RefusedError:
+            raise SourceError("the command ended the job's transaction", "take its COMMIT or ROLLBACK out") from None
 
     def _field(self, name: str, declared: str, is_required: bool = False) -> Field:
         base, arguments = _ARGUMENTS.sub("", declared), _ARGUMENTS.search(declared)

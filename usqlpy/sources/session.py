@@ -57,7 +57,7 @@ class Sources:
         """The rows, as batches of `columns` in stored form. With no columns, the batches still have their lengths.
 
         A table is read as it is now, so read it before any later write. A command gives, as often as asked, the
-        rows of its latest `describe`. Columns match by name: exactly, or else in any letter case.
+        rows that `describe` got for that same object. Columns match by name: exactly, or else in any case.
         """
         with self._using(definition) as transfer:
             yield from transfer.read(request, columns)
@@ -120,7 +120,7 @@ class Sources:
                 from usqlpy.sources.transfer import Transfer
 
                 transfer = Transfer(target)
-                self._closing.callback(transfer.close)
+                self._closing.callback(transfer.database.close)
                 self._open[target] = (definition, transfer)
             yield self._open[target][1]
 

@@ -17,7 +17,6 @@ from usqlpy.sources.database import Answer, Database, Field, Table, Values
 from usqlpy.sources.exact import Misfit
 from usqlpy.sources.links import RefusedError, Row
 from usqlpy.sources.reading import kinds_of
-from usqlpy.sources.spool import Spool
 from usqlpy.sources.standard import without_nul
 
 # The first four are SQLite's own rules of affinity, in its order. The others all have NUMERIC affinity.
@@ -117,7 +116,7 @@ class Sqlite(Database):
 
     def _answer(self, command: str, declared: Sequence[Field] | None) -> Answer:
         names, batches = self._rows(command, declared)
-        rows = Spool(batches)
+        rows = self.spool.keep(batches)
         kinds: list[set[type]] = [set() for _ in names]
         is_large = [False] * len(names)
         for batch in rows:

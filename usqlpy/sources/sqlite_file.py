@@ -31,6 +31,7 @@ class SqliteFile(Link):
         self._delivery = LocalVolume().delivery()
         self._new_file: Parcel | None = None
         self._connection: sqlite3.Connection | None = None
+        self._opened: os.stat_result | None = None
         self._is_writing = False
         self._denial = ""
 
@@ -55,17 +56,19 @@ class SqliteFile(Link):
 
     def prepare(self) -> None:
         if self._new_file and os.path.lexists(self._new_file.target):
-            raise SourceError(f"{self._file} was made by something else while the job ran")
+            raise SourceError(f"{self._file} was made by an OUTPUT or another program while the job ran")
+        if self._is_writing and self._file and self._opened and not _is_still(self._file, self._opened):
+            raise SourceError(f"{self._file} was replaced by an OUTPUT or another program while the job ran")
 
     def commit(self) -> None:
         if not self._is_writing:
             return
+        self.prepare()
         is_empty = not self.run("SELECT 1 FROM sqlite_master LIMIT 1")
         with self._reporting():
             self._control("COMMIT")
             self._connected().close()
             if self._new_file and not is_empty:
-                self.prepare()
                 self._new_file.publish()
 
     def close(self) -> None:
@@ -79,6 +82,7 @@ class SqliteFile(Link):
             file = self._new_file.source if self._new_file else self._file
             if file and not file.is_file():
                 raise SourceError(f"there is no SQLite file at {file}", code=Code.MISSING_INPUT)
+            self._opened = file.stat() if file and not self._new_file else None
             address = f"{file.as_uri()}?mode=rw" if file else ":memory:"
             self._connection = sqlite3.connect(
                 address, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False, uri=True
@@ -136,6 +140,10 @@ class SqliteFile(Link):
             if code in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
                 raise SourceError(f"{self._file} is not a SQLite database, or is damaged") from None
             raise RefusedError(self._denial or f"the database says: {error}") from None
+
+
+def _is_still(file: Path, opened: os.stat_result) -> bool:
+    return file.exists() and os.path.samestat(file.stat(), opened)
 
 
 def _only_describes(pragma: str, argument: str | None) -> bool:

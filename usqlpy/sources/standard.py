@@ -13,7 +13,6 @@ from usqlpy.sources.database import Answer, Database, Field, Table, Values
 from usqlpy.sources.exact import Misfit
 from usqlpy.sources.links import SourceError
 from usqlpy.sources.odbc import OdbcLink
-from usqlpy.sources.spool import Spool
 
 # ODBC's codes for SQL types.
 _BIT, _SMALLINT, _INTEGER, _BIGINT, _DOUBLE, _TIMESTAMP = -7, 5, 4, -5, 8, 93
@@ -55,7 +54,7 @@ class Standard(Database):
 
     def execute(self, command: str) -> Answer:
         description, batches = self.link.query(command)
-        return Answer([self.described(column, is_nullable=True) for column in description], Spool(batches))
+        return Answer([self.described(column, is_nullable=True) for column in description], self.spool.keep(batches))
 
     def described(self, column: Sequence[Any], *, is_nullable: bool) -> Field:
         """The field for an item of a cursor's description."""

@@ -29,11 +29,6 @@ class Transfer:
         self.has_written = False
         self._answers: dict[Command, Answer] = {}
 
-    def close(self) -> None:
-        self.database.link.close()
-        for answer in self._answers.values():
-            answer.rows.close()
-
     def describe(self, request: Request) -> Schema:
         if isinstance(request, Command):
             fields = self._execute(request).fields
@@ -91,8 +86,6 @@ class Transfer:
             raise SourceError("a command cannot hold the character U+0000")
         if _ENDS_TRANSACTION.fullmatch(command.text):
             raise SourceError("a command cannot begin or end a transaction, since the whole job is one")
-        if earlier := self._answers.pop(command, None):
-            earlier.rows.close()
         fields, rows = self.database.execute(command.text)
         names = distinct_names([field.name for field in fields])
         fields = [replace(field, name=name) for field, name in zip(fields, names, strict=True)]
@@ -104,10 +97,10 @@ class Transfer:
     def _fetch(self, request: Request, names: Sequence[str]) -> Iterator[tuple[int, list[Field], Sequence[Values]]]:
         """Each batch's length, and the fields and values of the columns with these names."""
         if isinstance(request, Command):
-            present, spool = self._answers.get(request) or self._execute(request)
+            present, kept = self._answers.get(request) or self._execute(request)
             positions = [find_field(present, name, _title(request)) for name in names]
             fields = [present[position] for position in positions]
-            for batch in spool:
+            for batch in kept:
                 yield len(batch[0]), fields, [batch[position] for position in positions]
         else:
             table = require_table(self.database, request.text)
