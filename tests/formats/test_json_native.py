@@ -17,7 +17,7 @@ from sqlglot import exp
 from usqlpy.diagnostics import Source, Span, UsqlError
 from usqlpy.dotnet import library
 from usqlpy.dotnet.signatures import parse_type
-from usqlpy.engines.duckdb import json_scan, json_structure, json_write
+from usqlpy.engines.duckdb import json_files, json_scan, json_structure, json_write
 from usqlpy.engines.duckdb.dialect import sql_text
 from usqlpy.engines.duckdb.session import Session
 from usqlpy.formats import Input, NativeMismatch
@@ -128,7 +128,8 @@ def session(tmp_path, monkeypatch):
     monkeypatch.setattr(json_scan, "SMALLEST_AVERAGE_FILE", 0)
     monkeypatch.setattr(json_scan, "_SAMPLED_RECORDS", 2)
     monkeypatch.setattr(json_structure, "_BLOCK", 61)
-    session = Session(tmp_path)
+    monkeypatch.setattr(json_files, "_SMALLEST_SHARE", 400)
+    session = Session(tmp_path, threads=3)
     yield session
     session.close()
 
@@ -203,6 +204,11 @@ def test_hostile_files_are_never_read_differently(session):
     [
         *[("", f'{{"id":1}}\n{{"id":2}}\n{{"id":3,"x":{value}}}') for value in NOT_JSON],
         ("", '[{"id":1},{"id":2},{"id":3},'),
+        ("", '[{"id":1},{"id":2},{"id":3}][{"id":4}]'),
+        ("", '[{"id":1},{"id":2},{"id":3}]{"id":4}'),
+        ("", '[{"id":1},{"id":2},{"id":3}\n{"id":4}]'),
+        ("", '[{"id":1},{"id":2},{"id":3,"x":"\n"}]'),
+        ("", '[{"id":1},{"id":2},{"id":3}}'),
         ("", '[{"id":1},{"id":2},null,{"id":3}]'),
         ("", '{"id":1}\n{"id":2}\n{"id":3,"id":4}'),
         ("", '{"id":1}\n{"id":2}\n{"id":null}'),

@@ -2,8 +2,9 @@
 
 import codecs
 import re
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -14,16 +15,17 @@ import numpy as np
 
 from usqlpy.engines.duckdb.json_structure import Block, blocks, require
 from usqlpy.engines.duckdb.session import Session
-from usqlpy.formats import Input
+from usqlpy.formats import Input, NativeMismatch
 from usqlpy.formats.json.forms import escapes_of
 from usqlpy.formats.json.native import NativeJsonInput
 from usqlpy.frozen import frozen
 from usqlpy.storage.inputs import InputFile
 
-LINES, VALUES, ARRAY = "newline_delimited", "unstructured", "array"
-"""DuckDB's names for the layouts. It reads only the first on several threads."""
+LINES, VALUES = "newline_delimited", "unstructured"
+"""DuckDB's names for the layouts. It reads only the first on several threads, so an array is copied as lines."""
 
 GLOB = re.compile(r"[*?\[]")
+_SMALLEST_SHARE = 2**23
 
 
 @frozen
@@ -38,30 +40,73 @@ def prepare(
     """Raises NativeMismatch if the file is not fit, which it is not if it has one of `unseen_keys` in another case."""
     is_array = head.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")
     require(bool(format.keys) or is_array or not format.path)
-    path = Path(str(file.local_path))
-    with ExitStack() as stack:
-        stream = stack.enter_context(file.open())
-        stream.read(len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8))
-        pieces = _same_case(blocks(stream), unseen_keys) if unseen_keys else blocks(stream)
-        copy = None
-        if format.keys or file.is_gzip or GLOB.search(str(path)) or not str(path).isprintable():
-            copy = stack.enter_context((path := session.scratch / session.new_name("json")).open("wb"))
-        if copy is not None and format.keys:
-            _cut_out_array(format, pieces, copy, stack.enter_context(TemporaryFile(dir=session.scratch)))
-            return Prepared(path, ARRAY)
-        is_lines = not is_array
-        for block in pieces:
-            block.check_rows(int(is_array))
-            is_lines = is_lines and _has_a_line_for_each_row(block)
-            if copy is not None:
-                copy.write(block.text[1:])
-    return Prepared(path, ARRAY if is_array else LINES if is_lines else VALUES)
+    path, start = Path(str(file.local_path)), len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8)
+    is_in_reach = not (format.keys or is_array or file.is_gzip or GLOB.search(str(path))) and str(path).isprintable()
+    if is_in_reach and (layout := _layout_in_shares(path, start, unseen_keys, session.threads)):
+        return Prepared(path, layout)
+    with file.open() as stream:
+        stream.read(start)
+        pieces = _blocks(stream.read, unseen_keys)
+        if is_in_reach:
+            return Prepared(path, _layout(pieces))
+        with (path := session.scratch / session.new_name("json")).open("wb") as copy:
+            if not (format.keys or is_array):
+                return Prepared(path, _layout(pieces, copy))
+            with TemporaryFile(dir=session.scratch) as around:
+                _cut_out_array(format, _one_ahead(pieces) if session.threads > 1 else pieces, copy, around)
+    return Prepared(path, LINES)
+
+
+def _layout(pieces: Iterable[Block], copy: IO[bytes] | None = None) -> str:
+    is_lines = True
+    for block in pieces:
+        block.check_objects()
+        is_lines = is_lines and _has_a_line_for_each_row(block)
+        if copy is not None:
+            copy.write(block.text[1:])
+    return LINES if is_lines else VALUES
+
+
+def _layout_in_shares(path: Path, start: int, unseen_keys: Collection[str], threads: int) -> str | None:
+    """`_layout` of a large file, with a share of its lines for each thread. None unless each share is fit by itself."""
+    size = path.stat().st_size
+    if (count := min(threads, size // _SMALLEST_SHARE)) < 2:
+        return None
+    cuts = [start]
+    with path.open("rb") as stream:
+        for number in range(1, count):
+            stream.seek(size * number // count)
+            if not stream.readline(_SMALLEST_SHARE // 2).endswith(b"\n"):
+                return None
+            cuts.append(stream.tell())
+
+    def layout(first: int, end: int) -> str:
+        with path.open("rb") as stream:
+            stream.seek(first)
+            return _layout(_blocks(lambda most: stream.read(min(most, end - stream.tell())), unseen_keys))
+
+    with ThreadPoolExecutor(count) as pool, suppress(NativeMismatch):
+        return VALUES if VALUES in list(pool.map(layout, cuts, [*cuts[1:], size])) else LINES
+    return None
+
+
+def _blocks(read: Callable[[int], bytes], unseen_keys: Collection[str]) -> Iterator[Block]:
+    return _same_case(blocks(read), unseen_keys) if unseen_keys else blocks(read)
+
+
+def _one_ahead(pieces: Iterator[Block]) -> Iterator[Block]:
+    """Another thread finds each block while the one before is in use."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, pieces, None)
+        while (block := coming.result()) is not None:
+            coming = pool.submit(next, pieces, None)
+            yield block
 
 
 def _has_a_line_for_each_row(block: Block) -> bool:
     """Whether a line feed comes just before each row but the first. Where there are others too, DuckDB fails."""
-    starts = block.brackets[block.opens & (block.levels == 0)]
-    previous = block.codes[starts - 1]
+    starts = block.starts(0)
+    previous = block.codes.take(starts - 1)
     if not ((previous == ord("\n")) | (previous == 0)).all():
         return False
     # Indented objects that follow one another break their line straight away.
@@ -79,8 +124,8 @@ def _same_case(pieces: Iterable[Block], keys: Collection[str]) -> Iterator[Block
         yield block
 
 
-def _cut_out_array(format: NativeJsonInput, pieces: Iterable[Block], array: IO[bytes], around: IO[bytes]) -> None:
-    """Copy the first array that has the row path's last key and its depth.
+def _cut_out_array(format: NativeJsonInput, pieces: Iterable[Block], lines: IO[bytes], around: IO[bytes]) -> None:
+    """Copy, a row to a line, the root array or else the first that has the row path's last key and its depth.
 
     The general reader then reads what lies around it, with one made-up row in its place. If that is the only row it
     finds, the rest is valid and the array was the right one.
@@ -89,18 +134,21 @@ def _cut_out_array(format: NativeJsonInput, pieces: Iterable[Block], array: IO[b
     is_inside = was_found = False
     for block in pieces:
         first, start = 0, 1
-        if not was_found and (found := _array_under(block, format.keys[-1], level)) is not None:
-            first, start = found, int(block.brackets[found])
-            around.write(block.text[1:start] + b'[{"%b":0}]' % marker.encode())
+        if not was_found and (found := _array_under(block, format.keys[-1], level) if level else 0) is not None:
+            first, start = found, int(block.brackets[found]) + 1
+            around.write(block.text[1:start] + b'{"%b":0}' % marker.encode())
             is_inside = was_found = True
         if not is_inside:
             around.write(block.text[1:])
             continue
         ends = first + np.flatnonzero(~block.opens[first:] & (block.levels[first:] == level))
         last = int(ends[0]) if ends.size else block.brackets.size - 1
-        block.check_rows(level + 1, slice(first, last + 1))
-        array.write(block.text[start : block.brackets[last] + 1])
-        around.write(block.text[block.brackets[last] + 1 :])
+        # A tab is white space where a line feed is, and as wrong in a string.
+        codes = np.frombuffer(bytearray(block.text.replace(b"\n", b"\t")), np.uint8)
+        codes[block.commas_between_rows(level + 1, slice(first, last + 1))] = ord("\n")
+        end = int(block.brackets[last]) + (not ends.size)
+        lines.write(codes[start:end].data)
+        around.write(block.text[end:])
         is_inside = not ends.size
     around.seek(0)
     require([node.value for node in islice(format.records(Input("", around, ())), 2)] == [{marker: 0}])

@@ -4,8 +4,7 @@ DuckDB accepts trailing commas, NaN, Infinity, any depth and an array that is cu
 of items that are not objects. All else about the syntax is left to it.
 """
 
-from collections.abc import Iterator
-from typing import IO
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +14,7 @@ from usqlpy.formats.json import MAX_DEPTH
 from usqlpy.frozen import frozen
 
 Bytes = NDArray[np.uint8]
+Bits = NDArray[np.uint64]
 Positions = NDArray[np.intp]
 
 _BLOCK = 2**18
@@ -41,29 +41,37 @@ class Block:
     def before(self, positions: Positions) -> Positions:
         """Where the last byte before each position is that is not white space."""
         codes, found = self.codes, positions - 1
-        pending = np.flatnonzero(codes[found] <= ord(" "))
+        pending = (codes.take(found) <= ord(" ")).nonzero()[0]
         # Indentation is short. For longer runs, one pass over the block is quicker than a step at a time.
+        places = found.take(pending)
         for _ in range(16):
-            if not (pending := pending[found[pending] > 0]).size:
+            if not pending.size or not places.any():
                 return found
-            found[pending] -= 1
-            pending = pending[codes[found[pending]] <= ord(" ")]
+            found[pending] = places = np.maximum(places - 1, 0)
+            if not (is_blank := codes.take(places) <= ord(" ")).all():
+                pending, places = pending.compress(is_blank), places.compress(is_blank)
         solid = np.concatenate(([0], np.flatnonzero(codes > ord(" "))))
         return solid[np.searchsorted(solid, positions) - 1]
 
-    def check_rows(self, level: int, chosen: slice = slice(None)) -> None:
-        """Among the `chosen` brackets, the values at `level` are all objects: in an array, or at level 0, in none."""
-        codes, brackets, opens, levels = self.codes, self.brackets[chosen], self.opens[chosen], self.levels[chosen]
-        starts = brackets[opens & (levels == level)]
-        ends = self.before(brackets[~opens & (levels == level - 1)])
+    def starts(self, level: int) -> Positions:
+        return self.brackets.compress(self.opens & (self.levels == level))
+
+    def check_objects(self) -> None:
+        """The values that are in no other are all objects, with only white space between them."""
+        codes, starts = self.codes, self.starts(0)
+        previous = codes.take(self.before(starts))
+        require(((previous == ord("}")) | (previous == 0)).all() and (codes.take(starts) == ord("{")).all())
+
+    def commas_between_rows(self, level: int, chosen: slice) -> Positions:
+        """Among the `chosen` brackets, the values at `level` are the items of an array, and must all be objects."""
+        codes, part = self.codes, Block(self.text, self.brackets[chosen], self.opens[chosen], self.levels[chosen])
+        starts = part.starts(level)
+        ends = codes.take(self.before(part.brackets.compress(~part.opens & (part.levels == level - 1))))
         previous = self.before(starts)
-        if level:
-            separators = previous[codes[previous] != ord("[")]
-            require((codes[separators] == ord(",")).all() and (codes[self.before(separators)] == ord("}")).all())
-            require(((codes[ends] == ord("}")) | (codes[ends] == ord("["))).all())
-        else:
-            require(((codes[previous] == ord("}")) | (codes[previous] == 0)).all())
-        require((codes[starts] == ord("{")).all())
+        commas = previous.compress(codes.take(previous) != ord("["))
+        require((codes.take(commas) == ord(",")).all() and (codes.take(self.before(commas)) == ord("}")).all())
+        require(((ends == ord("}")) | (ends == ord("["))).all() and (codes.take(starts) == ord("{")).all())
+        return commas
 
 
 def require(condition: object) -> None:
@@ -71,42 +79,55 @@ def require(condition: object) -> None:
         raise NativeMismatch
 
 
-def blocks(stream: IO[bytes]) -> Iterator[Block]:
+def blocks(read: Callable[[int], bytes]) -> Iterator[Block]:
     """All of a file but the white space at its end. Raises NativeMismatch where it is not for DuckDB to read."""
     rest, depth = b"\0", 0
-    while data := stream.read(max(_BLOCK, len(rest))):
+    while data := read(max(_BLOCK, len(rest))):
         text = rest + data
         codes = np.frombuffer(text, np.uint8)
-        lower = codes | _LOWER_CASE
-        is_mark = (lower == ord("{")) | (lower == ord("}"))
-        # Of the letters outside strings, an N or an I is in `null`, `NaN` or `Infinity`.
-        is_mark[:-1] |= (lower[:-1] == ord("n")) & (lower[1:] == ord("a"))
-        is_mark |= lower == ord("i")
-        is_mark &= _outside_strings(text)
-        is_mark[0] = False
-        brackets = np.flatnonzero(is_mark)
+        brackets = _brackets(text)
         if not brackets.size:
             require(len(rest := text) < _LONGEST_GAP)
             continue
-        kinds = lower[brackets]
-        opens = kinds == ord("{")
-        depths = depth + np.cumsum(np.where(opens, 1, -1))
-        require(kinds.min() >= ord("{") and depths.min() >= 0 and depths.max() <= MAX_DEPTH)
+        opens = (codes.take(brackets) | _LOWER_CASE) == ord("{")
+        depths = depth + np.cumsum(2 * opens.view(np.int8) - 1)
+        require(depths.min() >= 0 and depths.max() <= MAX_DEPTH)
         block = Block(text[: brackets[-1] + 1], brackets, opens, depths - opens)
-        require((codes[block.before(brackets[~opens])] != ord(",")).all())
+        require((codes.take(block.before(brackets.compress(~opens))) != ord(",")).all())
         yield block
         rest, depth = text[brackets[-1] :], int(depths[-1])
     require(depth == 0 and not rest[1:].strip())
 
 
-def _outside_strings(text: bytes) -> NDArray[np.bool_]:
-    """For each byte, whether an even number of quotes come before it or at it."""
+def _brackets(text: bytes) -> Positions:
+    """Where they are outside strings, after the first byte. There must be no NaN or Infinity."""
     if b"\\" in text:
         text = text.replace(b"\\\\", b"__").replace(b'\\"', b"__")
-    bits = np.packbits(np.frombuffer(text, np.uint8) == ord('"'), bitorder="little")
-    words = np.concatenate((bits, np.zeros(-bits.size % 8, np.uint8))).view("<u8")
+    codes = np.frombuffer(text, np.uint8)
+    is_outside = _outside_quotes(_bits(codes == ord('"')))
+    lower = codes | _LOWER_CASE
+    # Outside strings, JSON has no I, and an A only in `false`. The two letters differ in one bit.
+    if (letters := _bits((lower | 8) == ord("i")) & is_outside).any():
+        places = _positions(letters)
+        require((codes.take(places) == ord("a")).all() and (codes.take(places - 1) == ord("f")).all())
+    brackets = _bits(lower == ord("{")) | _bits(lower == ord("}"))
+    brackets[0] &= ~np.uint64(1)
+    return _positions(brackets & is_outside)
+
+
+def _bits(flags: NDArray[np.bool_]) -> Bits:
+    packed = np.packbits(flags, bitorder="little")
+    return np.concatenate((packed, np.zeros(-packed.size % 8, np.uint8))).view("<u8")
+
+
+def _positions(bits: Bits) -> Positions:
+    return np.unpackbits(bits.view(np.uint8), bitorder="little").view(np.bool_).nonzero()[0]
+
+
+def _outside_quotes(words: Bits) -> Bits:
+    """For each bit, whether an even number are set before it or at it."""
     for shift in (1, 2, 4, 8, 16, 32):
         words ^= words << np.uint64(shift)
     # Each bit now has the parity of its word so far. Flip the words that start inside a string.
     words[1:] ^= np.uint64(0) - np.bitwise_xor.accumulate(words[:-1] >> np.uint64(63))
-    return np.unpackbits(~words.view(np.uint8), count=len(text), bitorder="little").view(np.bool_)
+    return ~words

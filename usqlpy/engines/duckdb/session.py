@@ -33,6 +33,7 @@ _SETTINGS: dict[str, Any] = {
 }
 _SMALL_INPUT = 4 << 20
 """The bytes that can be read again in about the time that NumPy takes to import."""
+_MOST_STAND_INS = 200
 _NEEDS_PYTHON = "a stand-in was called"
 
 
@@ -62,6 +63,10 @@ class Session:
             self._define(name, self._undefined.pop(name))
         return self._connection
 
+    @property
+    def threads(self) -> int:
+        return int(self._connection.execute("SELECT current_setting('threads')").fetchall()[0][0])
+
     def close(self) -> None:
         self._connection.close()
 
@@ -77,7 +82,7 @@ class Session:
         # A query's rows are computed as they are fetched, when it is too late to start again.
         is_quick_to_repeat = self._input_bytes < _SMALL_INPUT and not isinstance(statement, exp.Query)
         with self.running():
-            if is_quick_to_repeat and "numpy" not in sys.modules:
+            if is_quick_to_repeat and len(self._undefined) <= _MOST_STAND_INS and "numpy" not in sys.modules:
                 try:
                     return self._with_stand_ins().execute(text)
                 except duckdb.Error as error:

@@ -38,15 +38,16 @@ KeyPath = Sequence[str | int]
 # These find what an engine accepts although it is not JSON, and what it writes otherwise than Json.NET.
 _UNLIKE_ESCAPES = rf"\\u|[{LINE_SEPARATORS}]"
 _LAX = r"(?s),\s*[\]}]|(?:^|[:,\[])\s*-?(?i:nan|inf|infinity)\s*(?:[,\]}]|$)"
+_MAY_OVERFLOW = r"(?:^|[:,\[])\s*-?[\d.]+[eE]\+?\d{3,}\s*(?:[,\]}]|$)|\d{100}"
 _SIXTEEN_DIGITS = "|".join(rf"\d{{{whole}}}\.\d{{{16 - whole}}}" for whole in range(1, 16))
 _UNLIKE_NUMBERS = rf"[:,\[](?:-0\.0[,\]}}]|-\d{{19}}|-?(?:[\d.]+[eE]|0\.0000|\d{{20}}|\d{{16,}}\.|{_SIXTEEN_DIGITS}))"
 
 
 def is_strict(text: Term) -> Term:
-    """Whether `text` is JSON for certain, and within the limit on nesting."""
+    """Whether `text` is JSON for certain, within the limit on nesting, and free of numbers too large for a double."""
     brackets = byte_length(text) - byte_length(replace(replace(text, "[", ""), "{", ""))
     is_shallow = when(byte_length(text) <= MAX_DEPTH, True, brackets <= MAX_DEPTH)
-    return when(all_of(is_shallow, NOT(has_match(text, _LAX))), json.is_valid(text), False)
+    return when(all_of(is_shallow, NOT(has_match(text, f"{_LAX}|{_MAY_OVERFLOW}"))), json.is_valid(text), False)
 
 
 def is_addressable(key: str | int) -> bool:

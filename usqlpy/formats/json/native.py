@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from io import BytesIO
 from itertools import islice
 from typing import Any
@@ -110,11 +111,13 @@ def native_input(path: Path, flatten: bool, columns: Sequence[Column]) -> Native
     return format if is_plain and all(column.type.plain in SIMPLE for column in columns) else None
 
 
-def computed(type: Type, body: Body, native: Body, *arguments: Scalar) -> Scalar:
-    """A call of a member that no script can name. `body` is given nulls, and never throws as .NET does."""
+def computed(type: Type, body: Body, native: Body, *arguments: Scalar, null_is_result: bool = False) -> Call:
+    """A call of a member that no script can name. `body` is given nulls, and needs a span if it throws as .NET does."""
     parameters = tuple(Parameter("value", argument.type, True) for argument in arguments)
     member = Member("json", Form.METHOD, type, "json", True, (), parameters, type, False, body, native)
-    return Call(type, member, arguments, _NOWHERE)
+    return Call(
+        type, replace(member, returns_null=null_is_result, native_null_is_result=null_is_result), arguments, _NOWHERE
+    )
 
 
 def _from_cell(type: Type) -> Scalar:

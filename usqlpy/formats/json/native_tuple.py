@@ -36,27 +36,44 @@ _ITEMS_IN_ORDER = 10
 def native_tuple(text: Operand, paths: Operand) -> Term | None:
     if not paths.is_constant:
         return None
-    document = COALESCE(when(text.ne(""), text), "{}")
+    document = _document(text)
     entries = _at_paths(document, paths.constant) if paths.constant else _children(document)
     return when(forms.is_strict(document), entries)
 
 
+def native_cells(text: Term, keys: Sequence[str]) -> Term:
+    """The cell of the root's member under each of `keys`, or NULL if it has none."""
+    document = _document(text)
+    cells = forms.cells_at(document, [[key] for key in keys])
+    found = keep_items(json.keys(document), function(lambda key: key.is_in(keys)))
+    return when(forms.is_strict(document), when(lists.size(found).eq(lists.count_not_null(cells)), cells))
+
+
+def _document(text: Term) -> Term:
+    return COALESCE(when(text.ne(""), text), "{}")
+
+
 def _children(document: Term) -> Term:
-    is_object = when(starts_with(document, "{"), True, starts_with(trim_start(document, " \t\r\n"), "{"))
-    cells = cast(when(is_object, json.extract(document, "$.*"), json.extract(document, "$[*]")), array_of(STRING))
+    # Cheap parts are written out each time, since every shared part nests the query's lambdas deeper.
+    cells = when(_is_object(document), json.extract(document, "$.*"), json.extract(document, "$[*]"))
+    values = _texts(cells := cast(cells, array_of(STRING)))
+    first_indexes = LIST(*(f"[{position}]" for position in range(_ITEMS_IN_ORDER)))
+    short_array = struct(keys=lists.between_positions(first_indexes, 1, lists.size(cells)), values=values)
+
     positions = lists.integers(0, lists.size(cells))
     indexes = lists.transform(positions, function(lambda position: concat("[", cast(position, STRING), "]")))
-    keys = when(is_object, _object_keys(json.keys(document)), indexes)
-
-    order = when(all_of(NOT(is_object), lists.size(keys) <= _ITEMS_IN_ORDER), _positions(keys), json.sort_order(keys))
-    in_order, values = json.items_at(keys, order), _texts(cells)
+    keys = when(_is_object(document), _object_keys(json.keys(document)), indexes)
+    order = json.sort_order(keys)
+    in_order = json.items_at(keys, order)
     repeated = keep_items(in_order, function(lambda key, at: key.eq(lists.item_at(in_order, at + 1)), 2))
-    is_exact = all_of(lists.size(repeated).eq(0), _is_whole(values, cells))
-    return when(is_exact, struct(keys=in_order, values=json.items_at(values, order)))
+    in_key_order = when(lists.size(repeated).eq(0), struct(keys=in_order, values=json.items_at(values, order)))
+    is_short_array = all_of(NOT(_is_object(document)), lists.size(cells) <= _ITEMS_IN_ORDER)
+    return when(_is_whole(values, cells), when(is_short_array, short_array, in_key_order))
 
 
-def _positions(items: Term) -> Term:
-    return lists.integers(1, lists.size(items) + 1)
+def _is_object(document: Term) -> Term:
+    arms = [(starts_with(document, "{"), True), (starts_with(document, "["), False)]
+    return choose(arms, starts_with(trim_start(document, " \t\r\n"), "{"))
 
 
 def _object_keys(names: Term) -> Term:
