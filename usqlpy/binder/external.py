@@ -147,7 +147,8 @@ def _(node: ast.InsertExternal, script: Script) -> None:
 @statement_rule.register
 def _(node: ast.TruncateExternal, script: Script) -> None:
     definition, location = _named(node.source, script), _location(node.location, script)
-    _change(Effect(partial(script.job.surroundings.sources.truncate, definition, location), node.location.span), script)
+    truncate = partial(script.job.surroundings.sources.truncate, definition, location)
+    _change(Effect(truncate, node.location.span, f"{location.text} in {definition.name}"), script)
 
 
 def _change(action: Action, script: Script) -> None:

@@ -76,6 +76,9 @@ class Transaction:
 
     # Look-ups.
 
+    def objects(self) -> Iterator[CatalogObject]:
+        return iter(self._state)
+
     def find(self, name: Name, kind: ObjectKind, *other_kinds: ObjectKind) -> CatalogObject | None:
         """The object of that name, if it is of one of these kinds. Several kinds must all be those of a schema."""
         return self._state.find(name, kind, *other_kinds)

@@ -60,10 +60,11 @@ class Capture:
 
 @dataclass(frozen=True, eq=False)
 class Effect:
-    """Call `perform`, which needs no rows."""
+    """Call `perform`, which needs no rows. `empties` is the table whose rows it removes, if there is one."""
 
     perform: Callable[[], None]
     span: Span
+    empties: str | None = None
 
 
 Action = Output | Insert | Export | Capture | Effect

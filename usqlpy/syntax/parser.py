@@ -1,5 +1,6 @@
 """Parse a text, and report every statement of it that has a mistake."""
 
+from collections.abc import Callable
 from typing import Any, cast
 
 from usqlpy.diagnostics import Code, Diagnostic, Source, UsqlError, error_for
@@ -14,8 +15,9 @@ from usqlpy.syntax.tokens import BEFORE_STATEMENT, END, Token
 MAX_MISTAKES = 100
 
 
-def parse(source: Source) -> ast.Script:
-    return cast(ast.Script, _parse(source, "script"))
+def parse(source: Source, amend: Callable[[list[Token]], list[Token]] = list) -> ast.Script:
+    """`amend` may add tokens that the text is allowed to leave out."""
+    return cast(ast.Script, _parse(source, "script", amend))
 
 
 def parse_expression(source: Source) -> ast.Expression:
@@ -26,9 +28,9 @@ def parse_type(source: Source) -> ast.TypeName:
     return cast(ast.TypeName, _parse(source, "lone_type"))
 
 
-def _parse(source: Source, goal: str) -> Any:
+def _parse(source: Source, goal: str, amend: Callable[[list[Token]], list[Token]] = list) -> Any:
     tokens, slips = tokenize(source, automaton().tables.words)
-    run = Run(source, settle(tokens, is_type=goal == "lone_type"), goal)
+    run = Run(source, settle(amend(tokens), is_type=goal == "lone_type"), goal)
     mistakes: list[Diagnostic] = []
     while len(mistakes) < MAX_MISTAKES:
         resumed = run.index, run.states.copy()

@@ -57,8 +57,8 @@ class _Generator(Generator):
         return f"LAMBDA {super().lambda_sql(expression, arrow_sep, wrap)}"
 
 
-def sql_text(tree: exp.Expr) -> str:
-    return _Generator(dialect=_NullsLast, unsupported_level=ErrorLevel.RAISE).generate(tree, copy=False)
+def sql_text(tree: exp.Expr, pretty: bool = False) -> str:
+    return _Generator(pretty, dialect=_NullsLast, unsupported_level=ErrorLevel.RAISE).generate(tree, copy=False)
 
 
 @cache

@@ -27,7 +27,7 @@ from usqlpy.runtime.evaluate import evaluate
 from usqlpy.sql.queries import QueryWriter, select
 from usqlpy.sql.representation import column
 
-_DEEPEST_QUERY = 24
+DEEPEST_QUERY = 24
 
 _Result = TypeVar("_Result")
 
@@ -58,7 +58,7 @@ class Steps:
             elif isinstance(relation, Transform):
                 self._transformed[relation], depth = self._transform(relation, f"computing {purpose}"), 1
             is_shared = self._readers[relation] > 1 and not isinstance(relation, Import | TableScan | Transform)
-            if is_shared or (depth > _DEEPEST_QUERY and relation is not root):
+            if is_shared or (depth > DEEPEST_QUERY and relation is not root):
                 self._tables[relation], depth = self._run(relation, f"computing {purpose}", self._session.store), 1
             self._depths[relation] = depth
         return self._run(root, f"writing {purpose}", use)

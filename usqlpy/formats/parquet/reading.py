@@ -114,7 +114,7 @@ class Source:
             for batch in self._file.iter_batches(**read):
                 nanoseconds, arrays = next(finer) if finer else None, {}
                 for at, name in zip(wanted, names, strict=True):
-                    arrays[at] = self._converted(partial(_stored, columns[at].type), batch[name], columns[at], done)
+                    arrays[at] = self._converted(partial(to_stored, columns[at].type), batch[name], columns[at], done)
                     if nanoseconds is not None and name in self.int96 and columns[at].type.plain == DATETIME:
                         arrays[at] = self._refined(arrays[at], batch[name], nanoseconds[name], columns[at], done)
                 yield len(batch), arrays
@@ -134,7 +134,7 @@ class Source:
         value = (array if source is None else source)[at : at + 1]
         place, type = f"{self._name}, row {done + at + 1}, column `{column.name}`", column.type
         cure = f"declare it as `{type}?`" if value.null_count else _CURES.get(type.plain, "use a wider type")
-        raise fault(Code.BAD_VALUE, f"{place}: cannot read {_shown_value(value)} as {type}", help=cure)
+        raise fault(Code.BAD_VALUE, f"{place}: cannot read {shown_value(value)} as {type}", help=cure)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -154,7 +154,7 @@ def _plain(stored: Any) -> Any:
     return stored.value_type if hasattr(stored, "index_type") else getattr(stored, "storage_type", stored)
 
 
-def _stored(type: Type, array: Array) -> Array:
+def to_stored(type: Type, array: Array) -> Array:
     import pyarrow as pa
     import pyarrow.compute as pc
 
@@ -190,7 +190,7 @@ def _whole_ticks(nanoseconds: Array) -> Array:
     return ticks
 
 
-def _shown_value(one: Array) -> str:
+def shown_value(one: Array) -> str:
     if one.null_count:
         return "null"
     one = one.cast(_plain(one.type))
