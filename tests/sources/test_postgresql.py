@@ -94,6 +94,16 @@ def test_values_that_fit_are_converted(pg, tmp_path):
     assert isnan(found[-1])
 
 
+def test_text_goes_whole_into_types_that_a_cast_would_cut(pg, tmp_path):
+    pg.run("create type mood as enum ('calm'); create table x(c char(3), b bit(3), m mood, a varchar(2)[])")
+    columns = dict.fromkeys("cbma", t.STRING)
+    with client(tmp_path) as mart:
+        mart.write("x", columns, [("abc", "101", "calm", "{ab}")])
+        assert mart.table("x") == [("abc", "101", "calm", "{ab}")]
+        with refused("too long"):
+            mart.write("x", {"a": t.STRING}, [("{abc}",)])
+
+
 def test_text_that_the_database_s_encoding_lacks_is_refused(postgres, tmp_path):
     latin = postgres.new_database(encoding="LATIN1")
     with client(tmp_path, toml=latin.settings("Login")) as mart:

@@ -11,8 +11,6 @@ from usqlpy.sources.spool import KeptRows, Spool
 
 Values = Sequence[Any]
 
-_MOST_ROWS, _MOST_PARAMETERS = 500, 2000
-
 
 @dataclass(frozen=True)
 class Field:
@@ -104,18 +102,8 @@ class Database(ABC):
         return values
 
     def insert(self, table: Table, fields: Sequence[Field], columns: Sequence[Values]) -> None:
-        """Many rows to a statement: a driver's own batches make a round trip for each row, or cut long values."""
-        width = len(fields)
-        flat: list[Any] = [None] * (width * len(columns[0]))
-        for position, values in enumerate(columns):
-            flat[position::width] = values
-        size = width * max(1, min(_MOST_ROWS, _MOST_PARAMETERS // width))
-        whole = len(flat) - len(flat) % size
-        if whole:
-            groups = (flat[start : start + size] for start in range(0, whole, size))
-            self.link.run_many(self.inserting(table, fields, size // width), groups)
-        if rest := flat[whole:]:
-            self.link.run_many(self.inserting(table, fields, len(rest) // width), [rest])
+        """A row to a statement, since not every database takes more."""
+        self.link.run_many(self.inserting(table, fields), zip(*columns, strict=True))
 
     def inserting(self, table: Table, fields: Sequence[Field], rows: int = 1) -> str:
         names = ", ".join(self.quoted(field.name) for field in fields)

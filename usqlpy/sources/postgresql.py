@@ -11,10 +11,13 @@ from dataclasses import replace
 from itertools import count
 from typing import ClassVar
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from usqlpy.plan import types
 from usqlpy.plan.types import Type
 from usqlpy.runtime.values import TICKS_PER_DAY
-from usqlpy.sources.database import Answer, Database, Field, Table, Values
+from usqlpy.sources.database import Answer, Field, Table, Values
 from usqlpy.sources.links import RefusedError, Row, SourceError, next_batch_size
 from usqlpy.sources.odbc import OdbcLink
 from usqlpy.sources.standard import Standard
@@ -66,7 +69,7 @@ _FIELDS = """
         WHERE attrelid = ?::text::regclass AND attnum > 0 AND NOT attisdropped
         UNION ALL
         SELECT place, name, typbasetype, typtypmod, required FROM f JOIN pg_type t ON t.oid = type AND typtype = 'd')
-    SELECT name, format_type(type, modifier), required
+    SELECT name, format_type(type, modifier), required, format_type(type, -1)
     FROM f JOIN pg_type t ON t.oid = type AND typtype <> 'd' ORDER BY place"""
 
 
@@ -129,7 +132,13 @@ class Postgresql(Standard):
         self.link.run(f"CLOSE {cursor}")
 
     def insert(self, table: Table, fields: Sequence[Field], columns: Sequence[Values]) -> None:
-        Database.insert(self, table, fields, columns)
+        """Each column is one parameter, an array, which spares the driver its work on every value."""
+        names = ", ".join(self.quoted(field.name) for field in fields)
+        aliases = [f"c{position}" for position in range(len(fields))]
+        items = (field.placeholder.replace("?", alias, 1) for field, alias in zip(fields, aliases, strict=True))
+        source = f"unnest({', '.join(['?::text::text[]'] * len(fields))}) q({', '.join(aliases)})"
+        statement = f"INSERT INTO {self.reference(table)} ({names}) SELECT {', '.join(items)} FROM {source}"
+        self.link.run(statement, *map(_array_literal, fields, columns))
 
     def prepare(self) -> None:
         self.link.run("SET CONSTRAINTS ALL IMMEDIATE")
@@ -160,11 +169,14 @@ class Postgresql(Standard):
         except RefusedError:
             raise SourceError("the command ended the job's transaction", "take its COMMIT or ROLLBACK out") from None
 
-    def _field(self, name: str, declared: str, is_required: bool = False) -> Field:
+    def _field(self, name: str, declared: str, is_required: bool = False, unlimited: str = "text") -> Field:
+        """`unlimited` is the type without its length, since a cast to that would cut where an INSERT refuses."""
         base, arguments = _ARGUMENTS.sub("", declared), _ARGUMENTS.search(declared)
         first = int(arguments[1]) if arguments else None
         type, selection = _READ_AS.get(base, (types.STRING, _AS_TEXT))
-        field = Field(name, declared, type if is_required else type.nullable, selection=selection)
+        field = Field(
+            name, declared, type if is_required else type.nullable, selection=selection, placeholder=f"?::{unlimited}"
+        )
         if base in ("character", "character varying"):
             return replace(field, length=first)
         if base in _BYTES_OF_NAMES:
@@ -180,3 +192,12 @@ class Postgresql(Standard):
         if base.startswith(("time ", "timestamp ")) or base == "interval":
             return replace(field, scale=6 if first is None else first, is_zoned="with time zone" in base)
         return field
+
+
+def _array_literal(field: Field, values: Values) -> str:
+    if field.type.plain == types.BYTES:
+        values = [None if value is None else f"\\x{value.hex()}" for value in values]
+    texts = pa.array(values).cast(pa.string())
+    escaped = pc.replace_substring(pc.replace_substring(texts, "\\", "\\\\"), '"', '\\"')
+    items = pc.binary_join_element_wise('"', escaped, '"', "").fill_null("NULL")
+    return "{" + ",".join(items.to_pylist()) + "}"

@@ -122,10 +122,9 @@ def _moments_of_text(values: Values) -> pa.Array:
 
 
 def _moments(values: Values) -> pa.Array:
-    moments = pa.array(values)
-    if moments.type.tz:
+    if any(value.tzinfo for value in values if value):
         raise _Unusual
-    return _ticks(moments)
+    return _ticks(pa.array(values, pa.timestamp("us")))
 
 
 _CONVERSIONS: dict[tuple[object, ...], Callable[[Values], pa.Array]] = {

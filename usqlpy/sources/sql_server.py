@@ -5,18 +5,20 @@ import struct
 from collections.abc import Sequence
 from dataclasses import replace
 from math import isfinite
+from typing import Any
 from uuid import UUID
 
 from usqlpy.plan import types
 from usqlpy.plan.types import Type
 from usqlpy.runtime.values import TICKS_PER_DAY, TICKS_PER_SECOND
-from usqlpy.sources.database import Answer, Database, Field, Table, Values
+from usqlpy.sources.database import Answer, Field, Table, Values
 from usqlpy.sources.exact import Misfit
 from usqlpy.sources.links import RefusedError
 from usqlpy.sources.odbc import OdbcLink
 from usqlpy.sources.standard import Standard
 
 _TIMESTAMP, _GUID, _UDT, _TIME, _TIMESTAMP_OFFSET = 93, -11, -151, -154, -155
+_MOST_ROWS, _MOST_PARAMETERS = 500, 2000
 _READ_AS = {
     "bit": types.BOOL,
     "tinyint": types.BYTE,
@@ -110,7 +112,18 @@ class SqlServer(Standard):
         return values
 
     def insert(self, table: Table, fields: Sequence[Field], columns: Sequence[Values]) -> None:
-        Database.insert(self, table, fields, columns)
+        """Many rows to a statement: a driver's own batches make a round trip for each row, or cut long values."""
+        width = len(fields)
+        flat: list[Any] = [None] * (width * len(columns[0]))
+        for position, values in enumerate(columns):
+            flat[position::width] = values
+        size = width * max(1, min(_MOST_ROWS, _MOST_PARAMETERS // width))
+        whole = len(flat) - len(flat) % size
+        if whole:
+            groups = (flat[start : start + size] for start in range(0, whole, size))
+            self.link.run_many(self.inserting(table, fields, size // width), groups)
+        if rest := flat[whole:]:
+            self.link.run_many(self.inserting(table, fields, len(rest) // width), [rest])
 
     def prepare(self) -> None:
         self.link.run("SELECT 1")

@@ -82,10 +82,6 @@ class Standard(Database):
     def adapt(self, values: Values, field: Field) -> Values:
         return without_nul(values, field)
 
-    def insert(self, table: Table, fields: Sequence[Field], columns: Sequence[Values]) -> None:
-        """A row to a statement, since not every database takes more."""
-        self.link.run_many(self.inserting(table, fields), zip(*columns, strict=True))
-
 
 def without_nul(values: Values, field: Field) -> Values:
     """Drivers end text at U+0000."""

@@ -42,6 +42,7 @@ def connection_of(definition: Definition, settings: Settings, store: Store) -> O
             help=f"did you mean `{near}`?"
             if near
             else f"describe the database under [connections.{name}] in {FILE_NAME}",
+            subject=name,
         )
     if definition.kind == Kind.SQLITE:
         return SqliteConnection(_sqlite_file(definition.provider_string or "", store))

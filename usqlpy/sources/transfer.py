@@ -19,7 +19,7 @@ from usqlpy.sources.reading import to_stored
 from usqlpy.sources.targets import Target
 from usqlpy.sources.writing import to_parameters
 
-_ROWS_AT_ONCE = 16_000
+_ROWS_AT_ONCE, _BYTES_AT_ONCE = 16_000, 16 << 20
 _ENDS_TRANSACTION = re.compile(r"\s*(commit|rollback|abort|end)(\s+(work|tran|transaction))?[\s;]*", re.IGNORECASE)
 
 
@@ -63,9 +63,10 @@ class Transfer:
             raise SourceError(f"two columns would both go to `{twice.name}` of {owner}", code=Code.DUPLICATE_NAME)
         count = 0
         for batch in batches:
-            for start in range(0, batch.num_rows, _ROWS_AT_ONCE):
+            size = max(1, min(_ROWS_AT_ONCE, batch.num_rows * _BYTES_AT_ONCE // max(batch.nbytes, 1)))
+            for start in range(0, batch.num_rows, size):
                 parameters = []
-                for column, field, array in zip(schema, fields, batch.slice(start, _ROWS_AT_ONCE).columns, strict=True):
+                for column, field, array in zip(schema, fields, batch.slice(start, size).columns, strict=True):
                     with _refusing("write", field, owner):
                         parameters.append(database.adapt(to_parameters(array, column.type, field), field))
                 database.insert(table, fields, parameters)
