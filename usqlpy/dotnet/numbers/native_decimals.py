@@ -105,12 +105,17 @@ def multiply(left: Term, right: Term) -> Term:
         any_of(left_units <= 2**32, right_whole.ne(0), right_fraction.ne(0), left_scale + right_scale < 1),
         any_of(right_units <= 2**32, left_whole.ne(0), left_fraction.ne(0), left_scale + right_scale < 1),
     )
+    # Quicker to see, and true of nearly every price and quantity.
+    is_small = [
+        all_of(scale <= 4, whole.between(-(10**9), 10**9), any_of(whole.ne(0), fraction.ne(0)))
+        for whole, fraction, scale in map(parts, (left, right))
+    ]
     both = cast(billionths(left_fraction) * billionths(right_fraction), fixed_point(18, 0)) * Decimal("1e-18")
     rest = left_fraction * right_whole + right_fraction * left_whole
     rest += when(all_of(left_scale > 0, right_scale > 0), cast(both, FRACTION), cast(0, FRACTION))
     carry = truncate(rest)
     product = decimal(left_whole * right_whole + carry, rest - cast(carry, FRACTION), left_scale + right_scale)
-    return when(is_exact, product)
+    return when(when(all_of(*is_small), True, is_exact), product)
 
 
 def to_double(value: Term) -> Term:

@@ -21,7 +21,7 @@ from usqlpy.plan.types import DECIMAL, DOUBLE, FLOATING, INTEGER_RANGES, LONG, S
 from usqlpy.runtime.exceptions import DotNetError, bad_argument, bad_format
 from usqlpy.runtime.values import to_single
 from usqlpy.sql.primitives.numbers import round_half_away, truncate
-from usqlpy.sql.primitives.text import byte_length, contains, has_match, position
+from usqlpy.sql.primitives.text import byte_length, has_match, position
 from usqlpy.sql.terms import Term, all_of, cast, choose, try_cast, when
 
 ALLOW_LEADING_WHITE = 0x1
@@ -134,7 +134,8 @@ def native_parse_bool(text: Term) -> Term:
 
 
 def _native_decimal(text: Term) -> Term:
-    scale = when(contains(text, "."), byte_length(text) - position(text, "."), 0)
+    point = position(text, ".")
+    scale = when(point > 0, byte_length(text) - point, 0)
     millionths = cast(round_half_away(cast(text, DOUBLE) * 1e6), LONG)
     exact = cast(text, fixed_point(38, 19))
     whole = truncate(exact)
