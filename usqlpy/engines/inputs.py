@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from usqlpy.diagnostics import Code, Diagnostic, located
+from usqlpy.diagnostics import Code, Diagnostic, UsqlError, fault, located
 from usqlpy.engines.work import Work
 from usqlpy.formats import Extractor, Input, Row
 from usqlpy.plan.pushdown import Demand
@@ -22,6 +22,11 @@ def table_files(table: TableScan, demand: Mapping[Relation, Demand]) -> list[Tab
         for label in {file.partition for file in table.files}
     }
     return [file for file in table.files if admitted[file.partition]]
+
+
+def damaged_file(table: str, file: TableFile) -> UsqlError:
+    cure = "restore the catalog's folder from a backup, or TRUNCATE the table and fill it again"
+    return fault(Code.STORAGE, f"a file of table `{table}` is damaged or missing: {file.path}", help=cure)
 
 
 def find_inputs(
@@ -70,11 +75,11 @@ def fields_of(extract: Extract) -> list[Column]:
     return [extract.columns[index] for index in field_positions(extract)]
 
 
-def read_rows(extract: Extract, file: InputFile, wanted: Collection[int], work: Work) -> Iterator[Row]:
+def read_rows(extract: Extract, file: InputFile, wanted: Collection[int], warnings: list[Diagnostic]) -> Iterator[Row]:
     assert isinstance(extract.extractor, Extractor)
     with located(extract.span), file.open() as stream:
         input = Input(file.name, stream, wanted)
         yield from extract.extractor.extract(input, fields_of(extract))
     if count := input.skipped_rows:
         message = f"skipped {count:,} row{'s' * (count > 1)} of {file.name} with the wrong number of fields"
-        work.warnings.append(Diagnostic(Code.SKIPPED_ROWS, message, extract.span, help=input.skip_reason))
+        warnings.append(Diagnostic(Code.SKIPPED_ROWS, message, extract.span, help=input.skip_reason))

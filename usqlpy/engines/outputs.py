@@ -1,7 +1,10 @@
-"""Name the files of an OUTPUT."""
+"""Name and open the files of an OUTPUT."""
 
-from collections.abc import Sequence
-from typing import Any
+import gzip
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, cast
 
 from usqlpy.diagnostics import located
 from usqlpy.dotnet.objects import writer
@@ -18,6 +21,17 @@ def stage(output: Output, values: Sequence[Any], work: Work) -> StagedFile:
     named = {column.name: _in_path(column.type, value) for column, value in zip(columns, values, strict=True)}
     with located(output.path.span):
         return work.staging.stage(parse_pattern(output.path.text, for_output=True), named)
+
+
+@contextmanager
+def opened(path: Path, is_gzip: bool) -> Iterator[IO[bytes]]:
+    with path.open("wb") as stream:
+        if not is_gzip:
+            yield stream
+            return
+        # With no name or time in its header, so that the same rows give the same bytes.
+        with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
+            yield cast(IO[bytes], packed)
 
 
 def _in_path(type: Type, value: Any) -> Any:

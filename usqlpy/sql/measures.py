@@ -1,9 +1,10 @@
 """Write aggregate and window functions over the columns of the table `t`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from sqlglot import exp
 
+from usqlpy.frozen import frozen
 from usqlpy.plan.relations import Measure, SortKey, WindowCall
 from usqlpy.plan.stored import WHOLE
 from usqlpy.plan.types import DATETIME, DECIMAL, Schema
@@ -12,42 +13,65 @@ from usqlpy.sql.representation import column, comparison_keys, record, ticks
 from usqlpy.sql.spell import Speller
 from usqlpy.sql.terms import IS_NULL, NOT, Primitive, Term, Value, as_term, cast, struct, when
 
-_Finish = Callable[[exp.Expr], exp.Expr]
+Order = tuple[tuple[Term, bool], ...]
+"""Keys, and whether each descends. Nulls come last."""
+
+
+@frozen
+class Clauses:
+    """What goes with a function: a window has a `partition`, and only an aggregate is `distinct` or has a `condition`.
+
+    Called on the function, it adds them as standard SQL does. An engine with other rules reads them instead.
+    """
+
+    speller: Speller
+    order: Order
+    distinct: bool = False
+    condition: Term | None = None
+    partition: tuple[Term, ...] | None = None
+    frame: tuple[int | None, int | None] | None = None
+
+    def __call__(self, function: exp.Expr) -> exp.Expr:
+        spell, order = self.speller.spell, _ordered(self.order, self.speller)
+        if self.partition is not None:
+            frame = self.frame and exp.WindowSpec(
+                kind="ROWS", **_bound("start", self.frame[0]), **_bound("end", self.frame[1])
+            )
+            return exp.Window(this=function, partition_by=list(map(spell, self.partition)), order=order, spec=frame)
+        if self.distinct:
+            function.set("expressions", [exp.Distinct(expressions=function.expressions)])
+        if order:
+            order.set("this", function.expressions[0])
+            function.set("expressions", [order])
+        if self.condition is None:
+            return function
+        return exp.Filter(this=function, expression=exp.Where(this=spell(self.condition)))
 
 
 def aggregate(measure: Measure, schema: Schema, speller: Speller) -> exp.Expr:
-    def finish(function: exp.Expr) -> exp.Expr:
-        if measure.distinct:
-            function.set("expressions", [exp.Distinct(expressions=function.expressions)])
-        if order := order_by(measure.order, schema, speller):
-            order.set("this", function.expressions[0])
-            function.set("expressions", [order])
-        if measure.condition is None:
-            return function
-        return exp.Filter(this=function, expression=exp.Where(this=speller.spell(column(measure.condition))))
-
-    return speller.spell(_measure(measure, schema, finish))
+    condition = None if measure.condition is None else column(measure.condition)
+    clauses = Clauses(speller, _order(measure.order, schema), measure.distinct, condition)
+    return speller.spell(_measure(measure, schema, clauses))
 
 
 def window(call: WindowCall, schema: Schema, speller: Speller) -> exp.Expr:
-    def finish(function: exp.Expr) -> exp.Expr:
-        keys = [
-            speller.spell(part) for key in call.partition for part in comparison_keys(column(key), schema[key].type)
-        ]
-        frame = call.frame and exp.WindowSpec(
-            kind="ROWS", **_bound("start", call.frame[0]), **_bound("end", call.frame[1])
-        )
-        return exp.Window(this=function, partition_by=keys, order=order_by(call.order, schema, speller), spec=frame)
-
-    return speller.spell(_measure(call.measure, schema, finish))
+    keys = tuple(part for key in call.partition for part in comparison_keys(column(key), schema[key].type))
+    clauses = Clauses(speller, _order(call.order, schema), partition=keys, frame=call.frame)
+    return speller.spell(_measure(call.measure, schema, clauses))
 
 
 def order_by(keys: Sequence[SortKey], schema: Schema, speller: Speller) -> exp.Order | None:
-    ordered = [
-        exp.Ordered(this=speller.spell(part), desc=key.descending, nulls_first=False)
-        for key in keys
-        for part in comparison_keys(column(key.column), schema[key.column].type)
-    ]
+    return _ordered(_order(keys, schema), speller)
+
+
+def _order(keys: Sequence[SortKey], schema: Schema) -> Order:
+    return tuple(
+        (part, key.descending) for key in keys for part in comparison_keys(column(key.column), schema[key.column].type)
+    )
+
+
+def _ordered(order: Order, speller: Speller) -> exp.Order | None:
+    ordered = [exp.Ordered(this=speller.spell(key), desc=descending, nulls_first=False) for key, descending in order]
     return exp.Order(expressions=ordered) if ordered else None
 
 
@@ -58,9 +82,9 @@ def _bound(name: str, offset: int | None) -> dict[str, exp.Expr | str]:
     return {name: distance, f"{name}_side": "FOLLOWING" if offset and offset > 0 else "PRECEDING"}
 
 
-def _measure(measure: Measure, schema: Schema, finish: _Finish) -> Term:
+def _measure(measure: Measure, schema: Schema, clauses: Clauses) -> Term:
     def apply(function: Primitive, *arguments: Value) -> Term:
-        return function(*arguments, detail=finish)
+        return function(*arguments, detail=clauses)
 
     name, function = measure.function, FUNCTIONS[measure.function]
     if not measure.arguments:

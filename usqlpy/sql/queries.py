@@ -14,6 +14,7 @@ from usqlpy.plan.scalars import Scalar, both, columns_of, conjuncts
 from usqlpy.sql import measures
 from usqlpy.sql.lower import lower
 from usqlpy.sql.primitives import lists
+from usqlpy.sql.primitives.relational import unnest
 from usqlpy.sql.representation import column, comparison_keys, is_its_own_key
 from usqlpy.sql.spell import Speller, call
 from usqlpy.sql.terms import LIST, SAME, all_of, when
@@ -75,7 +76,7 @@ class QueryWriter:
             case relations.Explode():
                 items, width = column(relation.column), len(relation.source.schema)
                 items = when(lists.size(items) > 0, items, LIST(None)) if relation.outer else items
-                return self._pass(live - {width}, relation.source, {width: call("unnest", self._speller.spell(items))})
+                return self._pass(live - {width}, relation.source, {width: self._speller.spell(unnest(items))})
             case relations.Join():
                 return self._join(relation, live)
         assert isinstance(relation, relations.Concatenation)

@@ -6,6 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from io import RawIOBase
 from pathlib import Path
 from typing import NamedTuple
@@ -57,6 +58,11 @@ class Volume(ABC):
 
     @abstractmethod
     def delivery(self) -> Delivery: ...
+
+    def __getstate__(self) -> dict[str, object]:
+        """Another process makes connections of its own."""
+        cached = {name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)}
+        return {name: value for name, value in vars(self).items() if name not in cached}
 
     def local_path(self, path: str) -> Path | None:
         return None

@@ -13,9 +13,10 @@ from usqlpy.diagnostics import located
 from usqlpy.engines.duckdb.faults import explained
 from usqlpy.engines.duckdb.session import Session
 from usqlpy.engines.duckdb.steps import Steps
-from usqlpy.engines.duckdb.tables import batches_of, write_parquet
+from usqlpy.engines.duckdb.tables import write_parquet
 from usqlpy.engines.duckdb.writes import partitions, write_file
 from usqlpy.engines.outputs import stage
+from usqlpy.engines.spools import batches_of
 from usqlpy.engines.work import OutputFile, TableWrite, Work
 from usqlpy.plan.actions import Action, Capture, Effect, Export, Insert, Output
 from usqlpy.runtime.values import to_units

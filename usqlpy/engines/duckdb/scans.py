@@ -84,7 +84,7 @@ class Scan:
 
     def _rows(self) -> Iterator[Row]:
         for position, file in enumerate(self._files):
-            for row in read_rows(self._extract, file, self._wanted.keys(), self._work):
+            for row in read_rows(self._extract, file, self._wanted.keys(), self._work.warnings):
                 yield (*row, position)
 
     def _by_file(self, index: int) -> Term:

@@ -11,12 +11,12 @@ from typing import TypeVar
 import duckdb
 from sqlglot import exp
 
-from usqlpy.diagnostics import located
 from usqlpy.engines.duckdb.rows import query_of_constants, query_of_rows, rows_of_query
 from usqlpy.engines.duckdb.scans import Scan
 from usqlpy.engines.duckdb.session import Session
-from usqlpy.engines.duckdb.tables import read_parquet, require_sound_files, scan_table, spool
+from usqlpy.engines.duckdb.tables import read_parquet, require_sound_files, scan_table
 from usqlpy.engines.inputs import find_inputs, table_files
+from usqlpy.engines.spools import capture
 from usqlpy.engines.transforms import transformed
 from usqlpy.engines.work import Work
 from usqlpy.formats import NativeMismatch
@@ -64,15 +64,8 @@ class Steps:
         return self._run(root, f"writing {purpose}", use)
 
     def capture(self, source: Import) -> None:
-        if source in self._work.imported or (self._is_last and source not in self._readers):
-            return
-        # Rows cannot be counted without a column.
-        positions = (sorted(self._live[source]) or [0]) if self._is_last else range(len(source.schema))
-        path = self._work.scratch / f"imported{len(self._work.imported)}"
-        self._work.progress(f"reading {source.name}", lambda: None)
-        with located(source.span):
-            spool(source.read(positions), source.schema, positions, path)
-        self._work.imported[source] = path
+        if not self._is_last or source in self._readers:
+            capture(source, self._live[source] if self._is_last else range(len(source.schema)), self._work)
 
     def _transform(self, transform: Transform, activity: str) -> exp.Query:
         types = [each.type for each in transform.source.schema]

@@ -1,18 +1,16 @@
 """Read and write Parquet files that hold values in their stored form: those of tables, and the job's own."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from sqlglot import exp
 
-from usqlpy.diagnostics import Code, fault
 from usqlpy.engines.duckdb.rows import query_of_constants
 from usqlpy.engines.duckdb.session import Session
+from usqlpy.engines.inputs import damaged_file
 from usqlpy.plan.relations import TableFile, TableScan
-from usqlpy.plan.types import Schema
 from usqlpy.runtime.values import default_of
 from usqlpy.sql.queries import select, union_all
 from usqlpy.sql.representation import column, literal
@@ -20,7 +18,6 @@ from usqlpy.sql.spell import call
 from usqlpy.sql.terms import COLUMN
 
 _GLOB = re.compile(r"[*?\[]")
-_ROWS_PER_BATCH = 16_384
 
 
 def scan_table(session: Session, table: TableScan, files: Sequence[TableFile], live: Collection[int]) -> exp.Query:
@@ -39,8 +36,7 @@ def scan_table(session: Session, table: TableScan, files: Sequence[TableFile], l
 def require_sound_files(table: TableScan, error: Exception) -> None:
     for file in table.files:
         if file.path.name in str(error):
-            cure = "restore the catalog's folder from a backup, or TRUNCATE the table and fill it again"
-            raise fault(Code.STORAGE, f"a file of table `{table.name}` is damaged or missing: {file.path}", help=cure)
+            raise damaged_file(table.name, file)
 
 
 def read_parquet(paths: Sequence[Path]) -> exp.Expr:
@@ -62,29 +58,3 @@ def write_parquet(session: Session, query: exp.Query, names: Sequence[str], path
         params=[exp.CopyParameter(this=exp.var(name), expression=value) for name, value in settings.items()],
     )
     return int(session.execute(statement).fetchall()[0][0])
-
-
-def batches_of(path: Path, schema: Schema) -> Iterator[Any]:
-    """The rows of a file as Arrow batches, under the names in `schema`."""
-    import pyarrow as pa
-    from pyarrow.parquet import ParquetFile
-
-    from usqlpy.runtime.arrow import arrow_type
-
-    stored = pa.schema([(each.name, arrow_type(each.type)) for each in schema])
-    with ParquetFile(path) as file:
-        for batch in file.iter_batches(_ROWS_PER_BATCH):
-            yield batch.rename_columns(stored.names).cast(stored)
-
-
-def spool(batches: Iterable[Any], schema: Schema, positions: Sequence[int], path: Path) -> None:
-    """Keep `batches`, which have the columns of `schema` at `positions`, in a file."""
-    import pyarrow as pa
-    from pyarrow.parquet import ParquetWriter
-
-    from usqlpy.runtime.arrow import arrow_type
-
-    stored = pa.schema([(f"c{index}", arrow_type(schema[index].type)) for index in positions])
-    with ParquetWriter(path, stored, use_dictionary=False, write_statistics=False) as writer:
-        for batch in batches:
-            writer.write_batch(pa.record_batch(batch.columns, schema=stored))

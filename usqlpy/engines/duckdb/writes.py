@@ -1,16 +1,15 @@
 """Write an output's files: natively where its format allows, and otherwise through its outputter."""
 
-import gzip
 from collections.abc import Iterator, Sequence
 from importlib import import_module
 from operator import itemgetter
-from typing import IO, cast
 
 from sqlglot import exp
 
 from usqlpy.diagnostics import located
 from usqlpy.engines.duckdb.rows import Row, rows_of_query
 from usqlpy.engines.duckdb.session import Session
+from usqlpy.engines.outputs import opened
 from usqlpy.formats import Outputter
 from usqlpy.plan.actions import Output
 from usqlpy.plan.relations import SortKey
@@ -50,13 +49,8 @@ def _write_generally(
             count += 1
             yield row
 
-    with file.path.open("wb") as stream:
-        if not file.is_gzip:
-            outputter.output(counted(), columns, stream)
-            return count
-        # With no name or time in its header, so that the same rows give the same bytes.
-        with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
-            outputter.output(counted(), columns, cast(IO[bytes], packed))
+    with opened(file.path, file.is_gzip) as stream:
+        outputter.output(counted(), columns, stream)
     return count
 
 

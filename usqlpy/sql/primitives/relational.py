@@ -1,4 +1,4 @@
-"""Aggregate and window functions, by their U-SQL names. The `detail` of a call adds its FILTER or OVER."""
+"""Aggregate and window functions, by their U-SQL names. The `detail` of a call is its `measures.Clauses`."""
 
 from usqlpy.sql.terms import Primitive
 
@@ -11,9 +11,12 @@ _NAMES = {
     "PERCENTILE_DISC": "quantile_disc",
 }
 _AS_IN_SQL = ("COUNT", "SUM", "MIN", "MAX", "ANY_VALUE", "ARRAY_AGG", "FIRST_VALUE", "LAST_VALUE", "LAG", "LEAD")
-_RANKING = ("ROW_NUMBER", "RANK", "DENSE_RANK", "NTILE", "CUME_DIST", "PERCENT_RANK")
+RANKING = ("ROW_NUMBER", "RANK", "DENSE_RANK", "NTILE", "CUME_DIST", "PERCENT_RANK")
 
 FUNCTIONS = {
     name: Primitive(_NAMES.get(name, name.lower()), partial=True, strict=False)
-    for name in (*_NAMES, *_AS_IN_SQL, *_RANKING)
+    for name in (*_NAMES, *_AS_IN_SQL, *RANKING)
 }
+
+unnest = Primitive("unnest", partial=True)
+"""In a SELECT list: a row for each item of a list."""

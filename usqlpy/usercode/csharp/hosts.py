@@ -89,6 +89,10 @@ class Hosts:
         self._busy: set[_Host] = set()
         self._is_closed = False
 
+    def __reduce__(self) -> tuple[type["Hosts"], tuple[object, ...]]:
+        """Another process starts hosts of its own."""
+        return Hosts, self._start.args
+
     @contextmanager
     def request(self, message: Message, expression: Path, span: Span) -> Iterator[Wire]:
         """The wire of a host that is ours alone. One that is left in the middle of a request is ended."""
