@@ -28,6 +28,9 @@ from usqlpy.request import Location, Request, resources
 from usqlpy.storage import Staging
 from usqlpy.syntax import ast, parse, read_source
 
+SHOWN_ROWS = 20
+"""How many rows of a rowset are shown, unless the user says otherwise."""
+
 # Every phase recurses over expressions, whose depth the binder limits.
 _RECURSION_LIMIT = 50_000
 
@@ -75,7 +78,7 @@ def run(
     """Run the script in the file `script`. If anything fails, no output is touched and a `UsqlError` says why."""
     limits = resources(engine, master, threads, memory_limit)
     started, path = time.monotonic(), Path(script)
-    with _deep_recursion(), ExitStack() as stack:
+    with deep_recursion(), ExitStack() as stack:
         tree = parse(read_source(path))
         require_used(params, [tree])
         request = Request(path, data_root, params, mounts, assemblies, config, user_code)
@@ -112,7 +115,7 @@ def check(
 ) -> Report:
     """Find every independent fault in a script, without its data. Only a `UsageError` is raised."""
     path = Path(script)
-    with _deep_recursion(), ExitStack() as stack:
+    with deep_recursion(), ExitStack() as stack:
         try:
             tree = parse(read_source(path))
         except UsageError:
@@ -122,8 +125,8 @@ def check(
         if syntax_only:
             return Report(path, ())
         request = Request(path, data_root, params, mounts, assemblies, config, user_code=True)
-        job = bind_script(tree, request.surroundings(stack))
-    return Report(path, _in_order(job.diagnostics))
+        job = bind_script(tree, replace(request.surroundings(stack), assumes_data=True))
+    return Report(path, in_order(job.diagnostics))
 
 
 def variables_of(script: ast.Script) -> set[str]:
@@ -142,7 +145,7 @@ def require_used(params: Mapping[str, object], scripts: Sequence[ast.Script]) ->
 
 def _require_sound(job: Job) -> Job:
     if not all(diagnostic.is_warning for diagnostic in job.diagnostics):
-        raise error_for(_in_order(job.diagnostics))
+        raise error_for(in_order(job.diagnostics))
     return job
 
 
@@ -151,7 +154,7 @@ def _execute(work: Work, is_last: bool, actions: Sequence[Action]) -> None:
         import_module(f"usqlpy.engines.{work.resources.engine}.actions").execute(actions, work, is_last)
 
 
-def _in_order(diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
+def in_order(diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
     """By place in the script. One in a stored body goes where that body was called."""
 
     def place(diagnostic: Diagnostic) -> int:
@@ -163,7 +166,7 @@ def _in_order(diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
 
 
 @contextmanager
-def _deep_recursion() -> Iterator[None]:
+def deep_recursion() -> Iterator[None]:
     before = sys.getrecursionlimit()
     sys.setrecursionlimit(max(before, _RECURSION_LIMIT))
     try:

@@ -12,7 +12,7 @@ from usqlpy.catalog import Catalog
 from usqlpy.diagnostics import Code, fault
 from usqlpy.engines.work import Resources
 from usqlpy.plugins import Plugins
-from usqlpy.settings import load_settings
+from usqlpy.settings import Settings, load_settings
 from usqlpy.sources import Sources
 from usqlpy.storage import Store
 from usqlpy.usercode.job_code import UserCode
@@ -35,15 +35,18 @@ class Request:
     config: Location | None = None
     user_code: bool = True
 
-    def surroundings(self, stack: ExitStack) -> Surroundings:
-        """What to bind the script against. Closing `stack` discards all that has not been committed."""
-        settings = load_settings(
+    def settings(self) -> Settings:
+        return load_settings(
             self.script.parent,
             data_root=None if self.data_root is None else Path(self.data_root),
             mounts={prefix: str(target) for prefix, target in self.mounts.items()},
             assemblies={name: Path(path) for name, path in self.assemblies.items()},
             config=None if self.config is None else Path(self.config),
         )
+
+    def surroundings(self, stack: ExitStack) -> Surroundings:
+        """What to bind the script against. Closing `stack` discards all that has not been committed."""
+        settings = self.settings()
         store = Store(settings)
         return Surroundings(
             self.script.stem,

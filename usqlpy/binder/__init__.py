@@ -9,6 +9,7 @@ with `dispatch`, and whatever has no rule is refused by name.
 
 from usqlpy.binder import external, foreach, outputs  # noqa: F401
 from usqlpy.binder.catalog import definitions, routines, tables  # noqa: F401
+from usqlpy.binder.catalog.routines import bind_body
 from usqlpy.binder.csharp import creation, linq, predicates  # noqa: F401
 from usqlpy.binder.queries import extract, for_json, reshaping, sampling, select, sets  # noqa: F401
 from usqlpy.binder.scopes import Job
@@ -16,4 +17,4 @@ from usqlpy.binder.statements import bind_script
 from usqlpy.binder.surroundings import Surroundings
 from usqlpy.binder.user_code import assemblies, compiled  # noqa: F401
 
-__all__ = ["Job", "Surroundings", "bind_script"]
+__all__ = ["Job", "Surroundings", "bind_body", "bind_script"]

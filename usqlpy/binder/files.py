@@ -8,7 +8,7 @@ from usqlpy.binder.catalog.names import partition_exists
 from usqlpy.binder.csharp.conversions import convert
 from usqlpy.binder.dispatch import bind_expression
 from usqlpy.binder.scopes import Scope
-from usqlpy.binder.variables import constant_value
+from usqlpy.binder.variables import constant_value, stand_in
 from usqlpy.diagnostics import Code, fault, located, shown
 from usqlpy.plan.relations import Origin, PathText
 from usqlpy.plan.scalars import Constant, Scalar
@@ -70,7 +70,8 @@ def is_file_function(node: ast.Expression) -> TypeGuard[ast.MemberAccess]:
 
 def file_function(node: ast.Invocation, scope: Scope) -> Scalar:
     assert isinstance(node.target, ast.MemberAccess)
-    name = node.target.member.text
+    name, job = node.target.member.text, scope.script.job
+    job.guesses += job.surroundings.assumes_data
     if node.target.target.span.text == "PARTITION" and name == "EXISTS" and node.arguments:
         return partition_exists(node, scope)
     if name not in ("EXISTS", "LENGTH", "CREATED", "MODIFIED") or len(node.arguments) != 1:
@@ -78,7 +79,10 @@ def file_function(node: ast.Invocation, scope: Scope) -> Scalar:
         raise fault(Code.NO_OVERLOAD, f"`FILE.{name}` cannot be called like this", node.span, help=cure)
     path = path_text(node.arguments[0].value, scope)
     with located(node.span):
-        file = scope.script.job.surroundings.store.stat(path)
+        if job.surroundings.assumes_data:
+            job.surroundings.store.check_file(path)
+            return stand_in(BOOL if name == "EXISTS" else FILE_PROPERTIES[Origin[name]])
+        file = job.surroundings.store.stat(path)
         if name == "EXISTS":
             return Constant(BOOL, file is not None)
         return Constant(

@@ -49,6 +49,8 @@ class Job:
     """Some of the script could not be bound without reading data or running the user's code."""
     switches: frozenset[str] = frozenset()
     lacks_assembly: bool = False
+    replaced_assembly: UsqlError | None = None
+    """Why an assembly is missing, which matters only if Python turns out not to stand in for it."""
     failed_objects: set[str] = field(default_factory=set)
     rowsets: list[Rowset] = field(default_factory=list)
     column_spans: dict[Relation, Sequence[Span | None]] = field(default_factory=dict)
@@ -61,11 +63,18 @@ class Job:
     resources: dict[str, Path] = field(default_factory=dict)
     compiled: dict[object, Member] = field(default_factory=dict)
     """What the C# compiler has made of each expression that went to it."""
+    python_functions: dict[str, Member] = field(default_factory=dict)
     compiled_spans: list[Span] = field(default_factory=list)
     final_errors: set[Diagnostic] = field(default_factory=set)
     """Those that the C# compiler has had its say on."""
-    expressions: list[ast.Expression] = field(default_factory=list)
+    expressions: list[ast.Expression | None] = field(default_factory=list)
     """Those that are being bound, outermost first."""
+    filled: list[Name] = field(default_factory=list)
+    """The tables that the script puts rows into, even by a statement that has an error."""
+    guesses: int = 0
+    """How often a value that only the data could give has been made up, or such a value used."""
+    guessed: set[Span] = field(default_factory=set)
+    """The names of the variables that hold such values."""
     calls: int = 0
     failures: int = 0
     id: UUID = field(default_factory=uuid4)
@@ -116,7 +125,7 @@ class Rowset:
     is_used: bool = False
 
 
-Definition = tuple[ast.TypeName | None, ast.Expression, "Script"]
+Definition = tuple[ast.TypeName | Type | None, ast.Expression, "Script"]
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,7 @@ _ALLOWED = {
 
 def bind_script(script: ast.Script, surroundings: Surroundings) -> Job:
     """The job, whose actions are fit to run only if its diagnostics are all warnings and it is not incomplete."""
-    library.load("usqlpy.formats")
-    job = Job(surroundings, switches=_switches(script))
+    job = new_job(surroundings, _switches(script))
     if not script.statements:
         job.diagnostics.append(Diagnostic(Code.SYNTAX, "the script has no statements", script.span))
     bind_statements(script.statements, Script(job))
@@ -34,6 +33,11 @@ def bind_script(script: ast.Script, surroundings: Surroundings) -> Job:
         used = {rowset.name.span for rowset in job.rowsets if rowset.is_used}
         job.diagnostics += dict.fromkeys(_unused(rowset) for rowset in job.rowsets if rowset.name.span not in used)
     return job
+
+
+def new_job(surroundings: Surroundings, switches: frozenset[str] = frozenset()) -> Job:
+    library.load("usqlpy.formats")
+    return Job(surroundings, switches=switches)
 
 
 def bind_statements(statements: Iterable[ast.Statement], script: Script) -> None:
@@ -110,7 +114,10 @@ def _(node: ast.Declare, script: Script) -> None:
     if node.modifier == "EXTERNAL" and isinstance(script.variables.get(name.text), ScalarVariable):
         return
     require_new_name(name, script)
+    guesses = script.job.guesses
     variable = define_variable(name, node.type, node.value, script, is_const=node.modifier == "CONST")
+    if script.job.guesses > guesses:
+        script.job.guessed.add(name.span)
     if (supplied := script.parameters.get(name.text[1:])) is not None:
         if node.modifier != "EXTERNAL" or not isinstance(variable, ScalarVariable):
             cure = "make it `DECLARE EXTERNAL`, whose value is only a default"
@@ -152,7 +159,7 @@ def _(node: ast.Using, script: Script) -> None:
 
 @statement_rule.register
 def _(node: ast.If, script: Script) -> None:
-    chosen = None
+    chosen, guesses = None, script.job.guesses
     with script.job.recovering():
         holds = (
             body
@@ -162,8 +169,16 @@ def _(node: ast.If, script: Script) -> None:
         chosen = next(holds, node.otherwise)
     if chosen is None:
         give_up_on([node], script)
-    else:
-        bind_statements(chosen, script)
+        return
+    if script.job.guesses > guesses and _stops(chosen):
+        # A guard on data that we have not seen. What matters is the way that the script takes when it runs.
+        bodies = (*(body for _, body in node.branches), node.otherwise)
+        chosen = next((body for body in bodies if not _stops(body)), chosen)
+    bind_statements(chosen, script)
+
+
+def _stops(body: Iterable[ast.Statement]) -> bool:
+    return any(isinstance(statement, ast.Raise) and statement.is_error for statement in body)
 
 
 @statement_rule.register

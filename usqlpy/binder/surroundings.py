@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from usqlpy.catalog import Transaction
 from usqlpy.plan.actions import Action
 from usqlpy.plugins import Plugins
+from usqlpy.plugins.code_behind import CodeBehind
 from usqlpy.sources import Sources
 from usqlpy.storage import Store
 from usqlpy.usercode.job_code import UserCode
@@ -25,3 +27,10 @@ class Surroundings:
     user_code: UserCode
     parameters: Mapping[str, str] = field(default_factory=dict)
     runner: Runner | None = None
+
+    @cached_property
+    def python(self) -> CodeBehind:
+        return CodeBehind(self.user_code.python_file)
+
+    assumes_data: bool = False
+    """Take every file that the script asks about to be there, and every guard on its data to pass."""

@@ -17,13 +17,16 @@ from usqlpy.diagnostics import Code, Note, Span, closest, fault, located, shown,
 from usqlpy.dotnet import library
 from usqlpy.plan.relations import Relation
 from usqlpy.plan.scalars import Constant, Scalar, free_variables
-from usqlpy.plan.types import DATETIME, GUID, INT, STRING, Type
+from usqlpy.plan.types import BOOL, DATETIME, GUID, INT, STRING, Type
 from usqlpy.runtime.evaluate import evaluate
 from usqlpy.runtime.exceptions import DotNetError
 from usqlpy.runtime.values import to_units
 from usqlpy.syntax import ast
 
 _Kind = TypeVar("_Kind", bound=Variable)
+
+# The string is a date because that is also a path, a name and text to split.
+_STAND_INS = {STRING: "2020-01-02", DATETIME: "2020-01-02", BOOL: "True", GUID: "0" * 32}
 
 
 def constant_value(value: Scalar, span: Span, what: str) -> Any:
@@ -89,6 +92,7 @@ def rowset_variable(node: ast.Variable, script: Script) -> Relation:
 def scalar_variable(node: ast.Variable, scope: Scope) -> Scalar:
     script = scope.script
     if found := find_variable(node, script, ScalarVariable, "a single value"):
+        script.job.guesses += found.name.span in script.job.guessed
         return found.in_paths if scope.is_path and found.in_paths else found.value
     name = node.identifier.text
     if name.startswith("@@"):
@@ -104,7 +108,7 @@ def scalar_variable(node: ast.Variable, scope: Scope) -> Scalar:
         cure = f"a {script.inside[-1]} cannot see the variables of the script that uses it"
         raise fault(Code.UNKNOWN_VARIABLE, message, node.span, help=cure)
     cure = f"DECLARE it before this line, or supply it with `--param {name[1:]}=VALUE`"
-    raise fault(Code.MISSING_PARAMETER, message, node.span, help=cure)
+    raise fault(Code.MISSING_PARAMETER, message, node.span, help=cure, subject=name[1:])
 
 
 def _is_slip(name: str, guess: str) -> bool:
@@ -126,6 +130,15 @@ def parameter_value(name: ast.Identifier, text: str, type: Type) -> Scalar:
         return Constant(type, parse.body(to_units(text)))
     except DotNetError:
         raise fault(Code.USAGE, message, name.span) from None
+
+
+def stand_in(type: Type) -> Scalar:
+    """An ordinary value of `type`, for checking a script where the real one cannot be had."""
+    text = _STAND_INS.get(type.plain, "1")
+    if type == STRING:
+        return Constant(STRING, to_units(text))
+    parse = library.overload(type.plain.name, "Parse", STRING)
+    return Constant(type, parse.body(to_units(text)) if parse else None)
 
 
 def system_property(node: ast.MemberAccess, job: Job) -> Scalar | None:

@@ -10,8 +10,8 @@ def broken_rule(message: str, help: str = "") -> UsqlError:
     return fault(Code.CATALOG_RULE, message, help=help)
 
 
-def absent(message: str, help: str = "") -> UsqlError:
-    return fault(Code.MISSING_OBJECT, message, help=help)
+def absent(message: str, help: str = "", subject: str = "") -> UsqlError:
+    return fault(Code.MISSING_OBJECT, message, help=help, subject=subject)
 
 
 def near_name(name: str, candidates: Iterable[str]) -> str:

@@ -27,13 +27,15 @@ from usqlpy.catalog.objects import (
 from usqlpy.catalog.tables import check_schema
 from usqlpy.plan.types import is_column_type
 
+Slot = tuple[ObjectKind | None, Name]
+
 _MASTER_ID = UUID(int=1)
 _SECRET = re.compile(r"(?:^|;)([\w\s]*(?:pwd|password|passwd|secret|token|(?:account|access|api)_? ?key))\s*=", re.I)
 
 
 class State:
     def __init__(self, objects: Iterable[CatalogObject] = ()) -> None:
-        self._objects = {_slot(each.kind, each.name): each for each in objects}
+        self._objects = {slot_of(each.kind, each.name): each for each in objects}
 
     @staticmethod
     def initial() -> State:
@@ -48,20 +50,20 @@ class State:
         return {file for each in self for file in each.stored_files}
 
     def find(self, name: Name, *kinds: ObjectKind) -> CatalogObject | None:
-        found = self._objects.get(_slot(kinds[0], name))
+        found = self._objects.get(slot_of(kinds[0], name))
         return found if found and found.kind in kinds else None
 
     def get(self, name: Name, *kinds: ObjectKind) -> CatalogObject:
         wanted = " or ".join(kinds)
-        if found := self._objects.get(_slot(kinds[0], name)):
+        if found := self._objects.get(slot_of(kinds[0], name)):
             if found.kind in kinds:
                 return found
             raise broken_rule(f"`{written(name)}` is a {found.kind}, not a {wanted}")
         self._require_parent(name)
-        peers = [each.name for each in self if each.kind in kinds]
+        peers = [each.name for each in self._known() if each.kind in kinds]
         help = near_name(name[-1], (peer[-1] for peer in peers if peer[:-1] == name[:-1]))
         elsewhere = next((f"did you mean `{written(peer)}`?" for peer in peers if peer[-1] == name[-1]), "")
-        raise absent(f"there is no {wanted} `{written(name)}`", help or elsewhere)
+        raise absent(f"there is no {wanted} `{written(name)}`", help or elsewhere, name[-1])
 
     def table(self, name: Name) -> Table:
         found = self.get(name, ObjectKind.TABLE)
@@ -72,7 +74,7 @@ class State:
     def create(self, new: CatalogObject, if_not_exists: bool) -> bool:
         assert len(new.name) == new.kind.parts, "the catalog takes full names"
         self._require_parent(new.name)
-        if old := self._objects.get(_slot(new.kind, new.name)):
+        if old := self._objects.get(slot_of(new.kind, new.name)):
             if old.kind is not new.kind:
                 raise broken_rule(f"the name is taken by {old}", "all the objects of a schema share one set of names")
             if if_not_exists:
@@ -101,11 +103,15 @@ class State:
         inside = kind in (ObjectKind.DATABASE, ObjectKind.SCHEMA)
         contents = [each for each in self if each.name[:-1][: len(name)] == name] if inside else []
         for each in (old, *contents):
-            del self._objects[_slot(each.kind, each.name)]
+            del self._objects[slot_of(each.kind, each.name)]
         return True
 
+    def _known(self) -> Iterable[CatalogObject]:
+        """What a name that is not found may be a slip for."""
+        return self
+
     def _put(self, entry: CatalogObject) -> None:
-        self._objects[_slot(entry.kind, entry.name)] = entry
+        self._objects[slot_of(entry.kind, entry.name)] = entry
 
     def _require_parent(self, name: Name) -> None:
         if len(name) > 1:
@@ -133,6 +139,6 @@ def _check_data_source(source: DataSource) -> None:
             raise broken_rule(f"REMOTABLE_TYPES takes built-in U-SQL types, and {type} is not one")
 
 
-def _slot(kind: ObjectKind, name: Name) -> tuple[ObjectKind | None, Name]:
+def slot_of(kind: ObjectKind, name: Name) -> Slot:
     """What no two objects can share. Within a schema, that is the name alone."""
     return None if kind.parts == 3 else kind, name

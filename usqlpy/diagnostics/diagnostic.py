@@ -29,6 +29,8 @@ class Diagnostic:
     label: str = ""
     help: str = ""
     notes: tuple[Note, ...] = ()
+    subject: str = ""
+    """The name of the parameter, folder, assembly, connection or object that was not supplied."""
 
     @property
     def is_warning(self) -> bool:

@@ -59,10 +59,17 @@ def error_for(diagnostics: Iterable[Diagnostic]) -> UsqlError:
 
 
 def fault(
-    code: Code, message: str, span: Span | None = None, *, label: str = "", help: str = "", notes: Iterable[Note] = ()
+    code: Code,
+    message: str,
+    span: Span | None = None,
+    *,
+    label: str = "",
+    help: str = "",
+    notes: Iterable[Note] = (),
+    subject: str = "",
 ) -> UsqlError:
     """The exception for one diagnostic."""
-    return error_for([Diagnostic(code, message, span, label, help, tuple(notes))])
+    return error_for([Diagnostic(code, message, span, label, help, tuple(notes), subject)])
 
 
 def unsupported(feature: str, span: Span | None = None, *, help: str = "") -> UsqlError:

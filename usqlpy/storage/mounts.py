@@ -54,7 +54,9 @@ class Mounts:
         if address.root.kind is RootKind.BLOB:
             return self._blob(address)
         folder = Address(address.root, address.steps[:-1])
-        raise fault(Code.MISSING_MOUNT, f"{address} is outside the data root", help=mount_cure(folder))
+        raise fault(
+            Code.MISSING_MOUNT, f"{address} is outside the data root", help=mount_cure(folder), subject=str(folder)
+        )
 
     def names_in(self, folder: Address) -> set[str]:
         """The names in `folder` that are mounts or lead to one, and so may be in no listing."""
@@ -73,6 +75,7 @@ class Mounts:
                 Code.MISSING_MOUNT,
                 f"the Data Lake accounts `{self._lake.name}` and `{root.name}` cannot both be the data root",
                 help=mount_cure(Address(root, ())),
+                subject=root.written,
             )
 
     def _target(self, target: str) -> Place:
@@ -99,6 +102,7 @@ class Mounts:
                 f"there is no mount or credential for the storage account `{root.name}`",
                 help=f"{mount_cure(Address(root, ()))}; or set AZURE_STORAGE_CONNECTION_STRING, "
                 f"or add the account under [accounts] in {FILE_NAME}",
+                subject=root.written,
             )
 
         return _descend(Place(self._volume(root, connect), root.container), address.steps)

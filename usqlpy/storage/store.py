@@ -29,12 +29,17 @@ class Store:
         else:
             self.note_use(pattern.fixed, place, writes=for_output)
 
-    def stat(self, path: str) -> InputFile | None:
-        """The file at `path`; None for a folder or a missing file."""
+    def check_file(self, path: str) -> PathPattern:
+        """Refuse, with no I/O, a path that cannot name one file."""
         pattern = parse_pattern(path)
         if pattern.is_set:
             raise fault(Code.BAD_PATH, f"the path {shown(path)} is a file set, where one file is wanted")
-        return self._plain_file(pattern)
+        self.mounts.resolve(pattern.fixed)
+        return pattern
+
+    def stat(self, path: str) -> InputFile | None:
+        """The file at `path`; None for a folder or a missing file."""
+        return self._plain_file(self.check_file(path))
 
     def find(self, pattern: PathPattern, types: Mapping[str, Type], keep: Keep) -> list[InputFile]:
         """The files that match and that `keep` wants, sorted by path. `types` has those of the virtual columns."""

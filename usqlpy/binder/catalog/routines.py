@@ -13,12 +13,13 @@ from usqlpy.binder.csharp.type_names import resolve_type
 from usqlpy.binder.declarations import define_variable
 from usqlpy.binder.dispatch import bind_query, query_rule, rowsets_rule, statement_rule
 from usqlpy.binder.queries.building import names_of, project, references
-from usqlpy.binder.scopes import AlreadyReported, DeclaredObject, Rowset, Script, Variable
-from usqlpy.binder.statements import bind_statements
-from usqlpy.binder.variables import find_variable, require_new_name, rowset_variable
+from usqlpy.binder.scopes import AlreadyReported, DeclaredObject, Job, Rowset, ScalarVariable, Script, Variable
+from usqlpy.binder.statements import bind_statements, new_job
+from usqlpy.binder.surroundings import Surroundings
+from usqlpy.binder.variables import find_variable, require_new_name, rowset_variable, stand_in
 from usqlpy.catalog import CatalogObject, ObjectKind
 from usqlpy.diagnostics import Code, Note, Source, Span, UsqlError, fault
-from usqlpy.plan.relations import Relation
+from usqlpy.plan.relations import Relation, Values
 from usqlpy.plan.types import Schema, Type
 from usqlpy.settings import holds_secret
 from usqlpy.syntax import ast, parse
@@ -111,6 +112,33 @@ def _(node: ast.ExportVariable, script: Script) -> None:
     require_new_name(node.name, script)
     variable = define_variable(node.name, node.type, node.value, script, node.is_const)
     script.variables[node.name.text] = script.exports[node.name.text] = variable
+
+
+def bind_body(code: catalog.Code, surroundings: Surroundings) -> Job:
+    """The job of using stored code once, with made-up arguments where it has no defaults."""
+    job, definition = new_job(surroundings), _parsed(code)[-1]
+    with job.recovering(), _entering(code, code.kind, definition.span, Script(job)) as (node, script):
+        if isinstance(node, ast.CreateView):
+            bind_query(node.query, script)
+            return job
+        for parameter in node.parameters:
+            job.guesses += 1
+            job.guessed.add(parameter.name.span)
+            script.variables[parameter.name.text] = _made_up(parameter, script)
+        with job.all_or_nothing():
+            bind_statements(node.body.statements, script)
+        for result in node.results if isinstance(node, ast.CreateFunction) else ():
+            _result(result, script)
+    return job
+
+
+def _made_up(node: ast.Parameter, script: Script) -> Variable:
+    type = _parameter_type(node, script)
+    if not isinstance(type, Type):
+        return Rowset(node.name, Values(type, ()))
+    if node.default:
+        return define_variable(node.name, type, node.default, script)
+    return ScalarVariable(node.name, stand_in(type))
 
 
 @contextmanager

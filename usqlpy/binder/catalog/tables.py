@@ -77,6 +77,7 @@ def _(node: ast.CreateTable, script: Script) -> None:
         with about(node.name, script):
             script.catalog.create_table(name, columns, layout, if_not_exists=node.if_not_exists)
         return
+    script.job.filled.append(name)
     source = bind_query(node.query, script)
     with about(node.name, script):
         insertion = script.catalog.create_table_as(name, source.schema, layout, if_not_exists=node.if_not_exists)
@@ -87,6 +88,7 @@ def _(node: ast.CreateTable, script: Script) -> None:
 @statement_rule.register
 def _(node: ast.Insert, script: Script) -> None:
     table, placement = find_table(node.table, script), node.placement
+    script.job.filled.append(table.name)
     fixed: dict[str, Scalar] = {}
     if isinstance(placement, ast.PartitionLabel):
         fixed = _label_values(_existing_label(placement, table, script), table)

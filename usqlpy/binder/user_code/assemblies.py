@@ -9,8 +9,8 @@ from usqlpy.binder.files import constant_text, path_text
 from usqlpy.binder.scopes import DeclaredObject, Scope, Script
 from usqlpy.binder.variables import constant_value, find_variable
 from usqlpy.catalog import Assembly, ObjectKind
-from usqlpy.diagnostics import Code, MissingError, Span, fault, located, unsupported
-from usqlpy.formats.assemblies import is_built_in_assembly, is_retired_assembly
+from usqlpy.diagnostics import Code, MissingError, Span, UsqlError, fault, located, unsupported
+from usqlpy.formats.assemblies import is_built_in_assembly, is_built_in_file, is_retired_assembly
 from usqlpy.plan.types import BYTES
 from usqlpy.syntax import ast
 
@@ -27,7 +27,8 @@ def _(node: ast.CreateAssembly, script: Script) -> None:
     if node.if_not_exists and script.catalog.find(full, ObjectKind.ASSEMBLY):
         return
     files = _files(node, script)
-    if files[0][2] is None and name not in script.job.surroundings.user_code.assemblies:
+    is_supplied = name in script.job.surroundings.user_code.assemblies or is_built_in_file(files[0][0])
+    if files[0][2] is None and not is_supplied and not _has_python(script):
         script.job.lacks_assembly = True
         raise _missing(name, node.source.span, f"there is no file {files[0][0]}")
     with about(node.name, script):
@@ -71,20 +72,30 @@ def _(node: ast.ReferenceAssembly | ast.ExportAssembly, script: Script) -> None:
     lacked, script.job.lacks_assembly = script.job.lacks_assembly, True
     if is_retired_assembly(text):
         raise unsupported(f"the R extension or the cognitive libraries, such as [{text}]", name.span)
-    with located(name.span):
-        user_code.require_allowed(f"the assembly `{text}`")
     path = user_code.assemblies.get(text.removeprefix("@"))
     dll, *additional = _registered(name, script) or [("", None, None)]
+    if path is None and is_built_in_file(dll[0]):
+        script.job.lacks_assembly = lacked
+        return
+    with located(name.span):
+        user_code.require_allowed(f"the assembly `{text}`")
     if path is None and dll[2] is None:
-        if user_code.has_python:
-            script.job.lacks_assembly = lacked
-            return
-        raise _missing(text, name.span, f"the assembly `{text}` is not registered, or has no file")
+        missing = _missing(text, name.span, f"the assembly `{text}` is not registered, or has no file")
+        if not _has_python(script):
+            raise missing
+        script.job.lacks_assembly, script.job.replaced_assembly = lacked, missing
+        return
     user_code.csharp.add_assembly(text, path or user_code.file("assembly.dll", dll[2] or b""))
     for written, alias, content in additional:
         if content is not None:
             _deploy(alias or written, content, script)
     user_code.has_assemblies, script.job.lacks_assembly = True, lacked
+
+
+def _has_python(script: Script) -> bool:
+    """Whether Python may stand in for an assembly that is missing."""
+    surroundings = script.job.surroundings
+    return surroundings.user_code.names_plugins or surroundings.python.has_classes
 
 
 def _registered(name: ast.ObjectName | ast.Expression, script: Script) -> list[File]:
@@ -100,9 +111,9 @@ def _registered(name: ast.ObjectName | ast.Expression, script: Script) -> list[F
     return [(file.path, file.alias, script.catalog.content_of(file)) for file in files]
 
 
-def _missing(name: str, span: Span, message: str) -> Exception:
+def _missing(name: str, span: Span, message: str) -> UsqlError:
     cure = f"give its DLL or the folder of its C# sources: `--assembly {name.removeprefix('@')}=PATH`"
-    return fault(Code.MISSING_ASSEMBLY, message, span, help=cure)
+    return fault(Code.MISSING_ASSEMBLY, message, span, help=cure, subject=name.removeprefix("@"))
 
 
 @statement_rule.register
