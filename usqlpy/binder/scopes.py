@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from uuid import UUID, uuid4
 
@@ -43,6 +43,8 @@ class Job:
     """What is supplied from outside the script, and what binding has found so far."""
 
     surroundings: Surroundings
+    top: Script = field(init=False, repr=False)
+    """The names outside any body."""
     actions: list[Action] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     is_incomplete: bool = False
@@ -52,6 +54,8 @@ class Job:
     replaced_assembly: UsqlError | None = None
     """Why an assembly is missing, which matters only if Python turns out not to stand in for it."""
     failed_objects: set[str] = field(default_factory=set)
+    passed_over: list[ast.Statement] = field(default_factory=list)
+    """The statements that could not be bound."""
     rowsets: list[Rowset] = field(default_factory=list)
     column_spans: dict[Relation, Sequence[Span | None]] = field(default_factory=dict)
     """Where the script named the columns of a relation, for messages."""
@@ -78,6 +82,27 @@ class Job:
     calls: int = 0
     failures: int = 0
     id: UUID = field(default_factory=uuid4)
+
+    def __post_init__(self) -> None:
+        self.top = Script(self)
+
+    def inherit(self, earlier: Job) -> None:
+        """Start with the names that `earlier` ended with, and leave it as it is."""
+        self.column_spans.update(earlier.column_spans)
+        self.streamed.update(earlier.streamed)
+        self.system_assemblies.update(earlier.system_assemblies)
+        self.resources.update(earlier.resources)
+        self.switches = earlier.switches
+        self.top = replace(
+            top := earlier.top,
+            job=self,
+            variables=dict(top.variables),
+            inherited=top.variables,
+            namespaces=list(top.namespaces),
+            aliases=dict(top.aliases),
+            usings=list(top.usings),
+            packages=dict(top.packages),
+        )
 
     def may_run(self) -> bool:
         """Whether data may be read and the user's code run. Asking marks the job as incomplete if not."""
@@ -186,6 +211,8 @@ class Script:
     exports: dict[str, Variable] = field(default_factory=dict)
     inside: tuple[str, ...] = ()
     """The kinds of the bodies that are being inlined, outermost first."""
+    inherited: Mapping[str, Variable] = field(default_factory=dict)
+    """The variables of an earlier job, which may be declared anew."""
 
     @property
     def catalog(self) -> Transaction:

@@ -23,21 +23,28 @@ _ALLOWED = {
 }
 
 
-def bind_script(script: ast.Script, surroundings: Surroundings) -> Job:
-    """The job, whose actions are fit to run only if its diagnostics are all warnings and it is not incomplete."""
-    job = new_job(surroundings, _switches(script))
-    if not script.statements:
+def bind_script(script: ast.Script, surroundings: Surroundings, earlier: Job | None = None) -> Job:
+    """The job, whose actions are fit to run only if its diagnostics are all warnings and it is not incomplete.
+
+    A script that goes on from an `earlier` one is only a part, so it may be empty or leave rowsets unused.
+    """
+    job = new_job(surroundings, earlier)
+    job.switches = _switches(script, job.switches)
+    if not (script.statements or earlier):
         job.diagnostics.append(Diagnostic(Code.SYNTAX, "the script has no statements", script.span))
-    bind_statements(script.statements, Script(job))
-    if not job.failures:
+    bind_statements(script.statements, job.top)
+    if not (job.failures or earlier):
         used = {rowset.name.span for rowset in job.rowsets if rowset.is_used}
         job.diagnostics += dict.fromkeys(_unused(rowset) for rowset in job.rowsets if rowset.name.span not in used)
     return job
 
 
-def new_job(surroundings: Surroundings, switches: frozenset[str] = frozenset()) -> Job:
+def new_job(surroundings: Surroundings, earlier: Job | None = None) -> Job:
     library.load("usqlpy.formats")
-    return Job(surroundings, switches=switches)
+    job = Job(surroundings)
+    if earlier:
+        job.inherit(earlier)
+    return job
 
 
 def bind_statements(statements: Iterable[ast.Statement], script: Script) -> None:
@@ -48,6 +55,7 @@ def bind_statements(statements: Iterable[ast.Statement], script: Script) -> None
             statement_rule(statement, script)
         if script.job.failures > before and not isinstance(statement, ast.If | ast.Foreach):
             give_up_on([statement], script)
+            script.job.passed_over.append(statement)
 
 
 def _require_allowed(statement: ast.Statement, script: Script) -> None:
@@ -86,12 +94,12 @@ def _unused(rowset: Rowset) -> Diagnostic:
     return Diagnostic(Code.UNUSED_ROWSET, message, rowset.name.span, help="OUTPUT it, or remove it")
 
 
-def _switches(script: ast.Script) -> frozenset[str]:
+def _switches(script: ast.Script, earlier: frozenset[str]) -> frozenset[str]:
     """The names, in lower case, that SET turns on. It acts on the whole script, wherever it stands."""
     values = [each.value for each in script.statements if isinstance(each, ast.SetVariable)]
     texts = [str(value.value) for value in values if isinstance(value, ast.Literal)]
     settings = dict(each.partition(":")[::2] for text in texts for each in "".join(text.lower().split()).split(","))
-    return frozenset(name for name, state in settings.items() if state == "on")
+    return frozenset(name for name in (*earlier, *settings) if settings.get(name, "on") == "on")
 
 
 @statement_rule.register

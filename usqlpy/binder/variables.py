@@ -42,7 +42,7 @@ def constant_value(value: Scalar, span: Span, what: str) -> Any:
 
 def require_new_name(name: ast.Identifier, script: Script, may_replace: type | None = None) -> None:
     earlier = script.variables.get(name.text)
-    if earlier is None or isinstance(earlier, FailedVariable) or type(earlier) is may_replace:
+    if earlier is None or earlier is script.inherited.get(name.text) or type(earlier) in (FailedVariable, may_replace):
         return
     notes = [Note(earlier.name.span, "first declared here")]
     raise fault(Code.DUPLICATE_NAME, f"`{name.text}` is already declared", name.span, notes=notes)
