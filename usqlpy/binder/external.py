@@ -27,11 +27,16 @@ from usqlpy.syntax import ast
 def _(node: ast.CreateDataSource, script: Script) -> None:
     name = full_name(node.name, ObjectKind.DATA_SOURCE, script)
     source = _with_options(DataSource(name, node.kind), node.options, script)
-    # Our own kinds are usually defined by the script that uses them, which must be able to run again.
     existing = script.catalog.find(name, ObjectKind.DATA_SOURCE)
-    is_repeat = existing and not Kind(node.kind).is_sql_server and _definition(existing) == _definition(source)
     with about(node.name, script):
-        script.catalog.create(source, if_not_exists=node.if_not_exists or bool(is_repeat))
+        # Our own kinds are usually defined by the script that uses them, which must be able to change and run again.
+        if existing and not (
+            node.if_not_exists or Kind(node.kind).is_sql_server or _definition(existing).kind.is_sql_server
+        ):
+            if _definition(existing) != _definition(source):
+                script.catalog.alter_data_source(name, lambda newest: replace(source, id=newest.id))
+        else:
+            script.catalog.create(source, if_not_exists=node.if_not_exists)
 
 
 @statement_rule.register
@@ -96,6 +101,9 @@ def _(node: ast.ExternalRowset, script: Script) -> Relation:
     request = (
         Command(constant_text(node.text, Scope(script), "EXECUTE")) if node.executes else _location(node.text, script)
     )
+    if node.executes:
+        # A command may write.
+        _capture_reads(script)
     script.job.run_now()
     with located(node.span):
         schema = script.job.surroundings.sources.describe(definition, request)
@@ -152,6 +160,11 @@ def _(node: ast.TruncateExternal, script: Script) -> None:
 
 
 def _change(action: Action, script: Script) -> None:
+    _capture_reads(script)
+    script.job.actions.append(action)
+
+
+def _capture_reads(script: Script) -> None:
     # Those of every source, since two may be one database.
-    script.job.actions += [*map(Capture, script.job.imports), action]
+    script.job.actions += map(Capture, script.job.imports)
     script.job.imports.clear()

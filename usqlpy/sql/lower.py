@@ -51,6 +51,12 @@ class Fallback:
     scalar: Scalar
     variables: tuple[ColumnRef | Local, ...]
 
+    @property
+    def batch_body(self) -> Callable[..., object] | None:
+        """What evaluates it on whole arrays, if it is nothing but a call of a member that can."""
+        call = self.scalar
+        return call.member.batch_body if isinstance(call, scalars.Call) and call.arguments == self.variables else None
+
 
 @frozen
 class Lowered:

@@ -150,6 +150,8 @@ class Session:
 
         def evaluate(*arrays: Any) -> Any:
             with self.calling_back():
+                if batch_body := fallback.batch_body:
+                    return batch_body(arrays[: len(types)], len(arrays[0]))
                 columns = [from_arrow(array, type, units=True) for array, type in zip(arrays, types, strict=False)]
                 rows = zip(*columns, strict=True) if columns else [()] * len(arrays[0])
                 return to_arrow(list(map(compiled(), rows)), fallback.scalar.type)
