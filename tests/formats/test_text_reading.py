@@ -8,6 +8,7 @@ from uuid import UUID
 
 import pytest
 
+import usqlpy
 from usqlpy.diagnostics import Code, UsqlError
 from usqlpy.dotnet.signatures import parse_type
 from usqlpy.dotnet.text import encodings
@@ -276,3 +277,15 @@ def test_what_is_written_reads_back():
         stream = io.BytesIO()
         text_outputter(**arguments).output(rows, columns_of("a string, b string"), stream)
         assert read(stream.getvalue(), **arguments) == (rows, 0), arguments
+
+
+@pytest.mark.parametrize("skip", [0, 1])
+@pytest.mark.parametrize(("codec", "name"), [("utf-16-le", "Unicode"), ("utf-16-be", "BigEndianUnicode")])
+def test_unmarked_utf16_does_not_pass_for_strings(tmp_path, codec, name, skip):
+    (tmp_path / "in.csv").write_bytes("name\nAna\n".encode(codec))
+    (tmp_path / "a.usql").write_text(
+        f'@r = EXTRACT s string FROM "/in.csv" USING Extractors.Csv(skipFirstNRows: {skip});'
+        'OUTPUT @r TO "/out.csv" USING Outputters.Csv();'
+    )
+    with pytest.raises(usqlpy.JobError, match=f"encoding: Encoding.{name}`"):
+        usqlpy.run(tmp_path / "a.usql")

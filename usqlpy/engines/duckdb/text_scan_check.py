@@ -74,6 +74,8 @@ def verdict_on(stream: IO[bytes], layout: Layout) -> Verdict:
             verdict = min(verdict, _at_seam(block, seam - start, layout, is_in_quotes))
         if start == 0:
             block = block.removeprefix(codecs.BOM_UTF8)
+            if b"\0" in block[:2]:  # It may be UTF-16, which our reader explains.
+                return Verdict.UNTIDY
             # DuckDB goes by the first line end, even one in quotes.
             is_crlf = block[: block.find(b"\n") + 1].endswith(b"\r\n")
             if layout.row_delimiter not in (None, "\r\n" if is_crlf else "\n") or not _skips_alike(block, layout):

@@ -100,6 +100,12 @@ class Faults:
             cure = f"a quote is probably never closed; close it, or {_QUOTES_AS_DATA}"
         return fault(Code.DATA_LIMIT, message, help=cure)
 
+    def check_start(self, text: str) -> None:
+        """UTF-16 of Latin letters is valid UTF-8 too, and would fill string columns with no error."""
+        if start := re.match("(?:[^\0]\0){4}|(?:\0[^\0]){4}", text):
+            message = f"{self._place(1)}: every other byte is zero"
+            raise fault(Code.BAD_ENCODING, message, help=self._encoding_cure([start[0]]))
+
     def is_misdecoded(self, record: Record) -> bool:
         return bool(self._encoding_cure(record))
 

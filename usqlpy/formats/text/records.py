@@ -33,6 +33,8 @@ def read_records(stream: IO[bytes], options: TextOptions, skip: int, faults: Fau
     size = enough = 0
     try:
         for text in decode(stream, options.encoding.codec):
+            if not pending:
+                faults.check_start(text)
             pending.append(text)
             size += len(text)
             if size >= enough:
