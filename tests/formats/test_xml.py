@@ -48,6 +48,8 @@ def test_encodings(extractor, encoding):
         (b"", "no XML element"),
         (b"<r><i><v>\xe9t\xe9</v></i></r>", "encoding"),
         (b"<r><i><v>&nbsp;</v></i></r>", "nbsp"),
+        (b'<?xml version="1.0" encoding="utf-16"?><r><i><v>a</v></i></r>', "encoding"),
+        (b"<r><i><v>a & b</v></i></r>", "`&`"),
         (b"<r/><r/>", "not well-formed"),
         (b"<r><i><g:v/></i></r>", "prefix g"),
         (b"<a>" * 300 + b"</a>" * 300, "limit"),

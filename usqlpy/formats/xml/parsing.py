@@ -43,7 +43,7 @@ def load(source: bytes | str) -> Document:
 
     # A string's declaration may name the encoding that it once had.
     data, encoding = (source.encode(), "utf-8") if isinstance(source, str) else (source, None)
-    with _explained():
+    with _explained(b"" if encoding else data):
         root = etree.fromstring(data, etree.XMLParser(encoding=encoding, **_SAFE))
     preserved = set(root.xpath("//*[@xml:space='preserve']/descendant-or-self::*"))
     for node in root.iter():
@@ -59,24 +59,29 @@ def events(stream: IO[bytes]) -> Iterator[tuple[str, Node]]:
     from lxml import etree
 
     parser = etree.XMLPullParser(("start", "end"), **_SAFE)
-    with _explained():
-        while data := stream.read(_BLOCK):
+    data = stream.read(_BLOCK)
+    with _explained(data):
+        while data:
             parser.feed(data)
             # With entities left alone, a fault such as an unknown one is only logged, and parsing starts afresh.
             for entry in parser.feed_error_log.filter_from_errors():
                 raise _error(entry.message, entry.line)
             yield from parser.read_events()
+            data = stream.read(_BLOCK)
         parser.close()
         yield from parser.read_events()
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _explained(head: bytes) -> Iterator[None]:
     from lxml import etree
 
     try:
         yield
     except etree.XMLSyntaxError as error:
+        # .NET's StringWriter declares UTF-16, whatever the text is later saved in.
+        if re.match(rb"(?i)<\?xml[^>]*encoding\s*=\s*.utf-16", head):
+            raise _error("encoding", 1) from None
         raise _error(re.sub(r",? line \d+, column \d+$", "", error.msg or ""), error.lineno or 1) from None
 
 
@@ -89,5 +94,7 @@ def _error(complaint: str, line: int) -> XmlError:
         return XmlError("the text is not in the encoding that the XML declares", line, Code.BAD_ENCODING, cure)
     if re.search(r"no element found|Document is empty", complaint):
         return XmlError("there is no XML element", line)
+    if "EntityRef" in complaint:
+        return XmlError("the XML is not well-formed (an `&` starts no entity)", line, cure="write it as `&amp;`")
     cure = "if the file was cut off, copy or export it again" if "Premature end" in complaint else ""
     return XmlError(f"the XML is not well-formed ({complaint[:200]})", line, cure=cure)
