@@ -189,3 +189,14 @@ def test_parquet(tmp_path):
 def test_files_that_no_script_could_read(name, data, words, tmp_path):
     with pytest.raises(usqlpy.UsqlError, match=words):
         inferred(tmp_path, name, data)
+
+
+def test_a_clash_in_which_every_flat_name_is_also_a_key(tmp_path):
+    _, rows = inferred(tmp_path, "a.json", '{"a_b": 1, "a": {"b": 2}}')
+    assert rows[0] == ["a_b", "a"]
+
+
+@pytest.mark.parametrize(("name", "data"), [("a.xml", b"<a>1</a>"), ("a.txt", "<?xml?><a/>".encode("utf-16"))])
+def test_xml_is_not_taken_for_a_header(name, data, tmp_path):
+    with pytest.raises(usqlpy.JobError, match="XmlExtractor"):
+        inferred(tmp_path, name, data)

@@ -23,7 +23,6 @@ _OTHER_FORMATS = {
     b"PK\x03\x04": ("a zip file or a workbook", "unpack it, or save it as CSV"),
     b"\xd0\xcf\x11\xe0": ("an Office file", "save it as CSV"),
     b"Obj\x01": ("an Avro file", "read it with AvroExtractor"),
-    b"<?xml": ("an XML file", "read it with XmlExtractor or XmlDomExtractor"),
 }
 
 
@@ -51,11 +50,15 @@ def _rowsets(name: str, head: bytes, stream: IO[bytes]) -> list[Rowset]:
     if head.startswith(b"PAR1"):
         return [parquet_rowset(name, stream)]
     codec, mark_length = marked_codec(head, "utf-8")
-    for magic, (kind, cure) in _OTHER_FORMATS.items():
-        if head.startswith(magic, mark_length):
-            raise fault(Code.BAD_FILE, f"{name} is {kind}, and infer reads JSON, delimited text and Parquet", help=cure)
     extension = PurePosixPath(name.lower().removesuffix(".gz")).suffix
-    opens_value = head[mark_length:].decode(codec, "ignore").lstrip().startswith(("{", "["))
+    text = head[mark_length:].decode(codec, "ignore").lstrip()
+    other = next((each for magic, each in _OTHER_FORMATS.items() if head.startswith(magic)), None)
+    if text.startswith("<" if extension == ".xml" else "<?xml"):
+        other = ("an XML file", "read it with XmlExtractor or XmlDomExtractor")
+    if other:
+        kind, cure = other
+        raise fault(Code.BAD_FILE, f"{name} is {kind}, and infer reads JSON, delimited text and Parquet", help=cure)
+    opens_value = text.startswith(("{", "["))
     if extension in (".json", ".jsonl", ".ndjson") or (opens_value and extension not in (".csv", ".tsv")):
         return json_rowsets(name, stream)
     return [text_rowset(name, stream)]

@@ -102,7 +102,7 @@ def _rowset(file: str, path: str, shape: Shape, is_complete: bool, notes: list[s
     if others := sum(count for kind, count in shape.kinds.items() if kind not in ("object", "array")):
         notes.append(f"Items that are not objects give no row, and there are {others:,}.")
     fields = list(_fields("", path, shape, is_complete, is_complete, flatten=True))
-    flatten = any(each.name not in shape.members for each in fields)
+    flatten = [each.name for each in fields] != list(shape.members)
     if flatten and (clashes := [name for name, count in Counter(_flat_names("", shape)).items() if count > 1]):
         notes.append(f"Nested objects stay JSON text, since two keys would flatten to {shown(clashes[0])}.")
         fields, flatten = list(_fields("", path, shape, is_complete, is_complete, flatten=False)), False
