@@ -93,3 +93,9 @@ def test_a_link_to_nothing_is_not_passed_over(tmp_path):
     (tmp_path / "a.csv").symlink_to("gone")
     with refused(Code.MISSING_INPUT, "/a.csv", "link"):
         read(store_in(tmp_path), "{*}.csv")
+
+
+def test_a_suggested_path_is_spelt_as_a_script_must_write_it(tmp_path):
+    store = store_in(tmp_path, ["my%20orders.csv"])
+    with refused(Code.MISSING_INPUT, "`/my%2520orders.csv`"):
+        find(store, "/my%20orders.csv")

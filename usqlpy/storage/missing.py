@@ -1,6 +1,8 @@
 """Explain a missing input."""
 
+import re
 from contextlib import suppress
+from urllib.parse import quote
 
 from usqlpy.diagnostics import Code, UsqlError, closest, fault
 from usqlpy.storage.addresses import DATA_ROOT, Address
@@ -19,7 +21,8 @@ def missing_input(address: Address, mounts: Mounts) -> UsqlError:
         cure = f"a bare `*` is part of a name; write `{str(address).replace('*', '{*}')}` for a set of files"
     elif near := _near(address, mounts):
         only_case = str(near).casefold() == str(address).casefold()
-        cure = f"paths are case-sensitive; write `{near}`" if only_case else f"did you mean `{near}`?"
+        path = re.sub("[%{}]", lambda found: quote(found[0]), str(near))
+        cure = f"paths are case-sensitive; write `{path}`" if only_case else f"did you mean `{path}`?"
     elif address.root == DATA_ROOT:
         cure = "paths start at the data root, which is the script's folder unless --data-root names another"
     else:
