@@ -1,0 +1,165 @@
+"""What a student does, on the small course of the manual."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.command import COMMAND, usqlpy
+from tests.learn.conftest import PAGE
+from usqlpy.learn import sandbox
+from usqlpy.learn.answers import compare
+from usqlpy.learn.display import side_by_side
+
+SCRIPT = Path("exercises/wet.usql")
+OUTPUT = 'OUTPUT @wet TO "/output/wet.csv" USING Outputters.Csv();'
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def test_the_manuals_first_minute(tmp_path):
+    assert usqlpy("learn", "init", "mystery", cwd=tmp_path).returncode == 0
+    result = usqlpy("learn", "check", cwd=tmp_path / "mystery")
+    assert result.returncode == 1
+    assert f"```text\n{result.stdout}```" in PAGE.read_text(encoding="utf-8")
+    assert not (tmp_path / "mystery/solutions").exists()
+    assert usqlpy("run", "exercises/01-hello.usql", cwd=tmp_path / "mystery").returncode == 0
+
+
+def test_check_fails_until_all_is_solved_and_changes_no_file(student, teacher, learn, monkeypatch):
+    assert learn("check")[0] == 1
+    assert "0 of 1 solved" in learn("list")[1]
+    shutil.copy(teacher / "solutions/wet.usql", SCRIPT)
+    before = contents(student)
+    monkeypatch.chdir("exercises")
+    assert learn("check") == (0, "Weather: all 1 solved. Well done!\n")
+    assert learn("check", "1")[1].endswith("Solved.\n")
+    assert "1 of 1 solved" in learn("list")[1]
+    assert contents(student) == before
+
+
+def test_a_typed_in_answer_fails(student, learn):
+    SCRIPT.write_text(f'@wet = SELECT * FROM (VALUES ("Bergen")) AS t(town); {OUTPUT}')
+    status, said = learn("check")
+    assert status == 1
+    assert "right for data/, but for second/data/ 1 row is wrong" in said
+
+
+def test_a_script_cannot_change_the_students_data_and_its_settings_are_ignored(student, teacher, learn):
+    (student / "usqlpy.toml").write_text('data_root = "."\n[mounts]\n"/data" = "data"\nnot TOML')
+    vandalism = 'OUTPUT @wet TO "/data/rain.csv" USING Outputters.Csv(); CREATE DATABASE Mine;'
+    SCRIPT.write_text((teacher / "solutions/wet.usql").read_text() + vandalism)
+    before = contents(student)
+    assert learn("check")[0] == 0
+    assert contents(student) == before
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("@wet = SELECT Mine.Code.Town() AS town FROM (VALUES (1)) AS t(n);" + OUTPUT, "user code"),
+        ('CREATE DATA SOURCE s FROM ODBC WITH (PROVIDER_STRING = "Driver=None");', "no data source but SQLITE"),
+        (
+            '@wet = SELECT * FROM (VALUES (1)) AS t(n); OUTPUT @wet TO "/x.csv" USING Outputters.Csv();',
+            "/output/wet.csv",
+        ),
+        ("@wet = SELEC", "exercises/wet.usql:1"),
+    ],
+)
+def test_a_script_that_cannot_be_marked_says_why(student, learn, text, words):
+    SCRIPT.write_text(text)
+    if "Mine" in text:
+        code = 'namespace Mine { public class Code { public static string Town() { return "Bergen"; } } }'
+        SCRIPT.with_suffix(".usql.cs").write_text(code)
+    status, said = learn("check")
+    assert status == 1
+    assert words in said
+
+
+def test_the_markers_credentials_are_hidden_from_a_script(student, learn, monkeypatch):
+    monkeypatch.setenv("AZURE_STORAGE_KEY", "a2V5")
+    seen = []
+    monkeypatch.setattr(sandbox.job, "run", lambda *_, **__: seen.append(os.environ.get("AZURE_STORAGE_KEY")))
+    learn("check")
+    assert seen == [None]
+    assert os.environ["AZURE_STORAGE_KEY"] == "a2V5"
+
+
+def test_an_endless_script_is_stopped(student, learn, monkeypatch):
+    monkeypatch.setattr(sandbox, "MOST_SECONDS", 1)
+    numbers = "@n = SELECT n FROM (VALUES (1)) AS t(x) CROSS APPLY EXPLODE(Enumerable.Range(x, 20000)) AS e(n);"
+    cube = "@wet = SELECT MAX(a.n ^ b.n ^ c.n) AS m FROM @n AS a CROSS JOIN @n AS b CROSS JOIN @n AS c;"
+    SCRIPT.write_text(numbers + cube + OUTPUT)
+    status, said = learn("check")
+    assert status == 1
+    assert "over the limit of 1 seconds" in said
+
+
+def test_init_restores_what_is_missing_and_overwrites_nothing(student, teacher, learn):
+    SCRIPT.write_text("my work")
+    (student / "data/rain.csv").unlink()
+    status, said = learn("init", ".", "--course", teacher)
+    assert (status, SCRIPT.read_text()) == (0, "my work")
+    assert "added 1" in said
+    assert (student / "data/rain.csv").read_bytes() == (teacher / "data/rain.csv").read_bytes()
+
+
+def test_init_mixes_a_course_with_nothing_else(student, learn, tmp_path):
+    (tmp_path / "project").mkdir()
+    (tmp_path / "project/README.md").write_text("mine")
+    before = contents(tmp_path)
+    assert "holds another course" in learn("init", student)[1]
+    assert "no part of a course" in learn("init", tmp_path / "project")[1]
+    assert "cannot copy" in learn("init", tmp_path / "project/README.md")[1]
+    assert contents(tmp_path) == before
+
+
+def test_hints_come_one_at_a_time(student, learn):
+    assert "WHERE" in learn("hint")[1]
+    assert "mm > 2000" not in learn("hint")[1]
+    assert "mm > 2000" in learn("hint", "wet", "--more")[1]
+    assert "did you mean `wet`" in learn("hint", "wett")[1]
+
+
+def test_watch_checks_again_on_each_save(student, teacher):
+    with subprocess.Popen([*COMMAND, "learn", "check", "--watch"], stdout=subprocess.PIPE, text=True) as watcher:
+        try:
+            for text in ("@wet = ;", (teacher / "solutions/wet.usql").read_text()):
+                assert any("Waiting" in line for line in watcher.stdout)
+                Path("saving").write_text(text)
+                Path("saving").replace(SCRIPT)
+            assert "all 1 solved" in watcher.communicate(timeout=60)[0]
+            assert watcher.returncode == 0
+        finally:
+            watcher.kill()
+
+
+@pytest.mark.parametrize(
+    ("expected", "actual", "suffix", "is_ordered", "difference"),
+    [
+        ('1,"a\r\nb"\r\n2,\r\n', '2,\n1,"a\r\nb"', ".csv", False, ""),
+        ("1\n2\n", "2\n1\n", ".csv", True, "the rows are right, but their order is not"),
+        ("1,\n", '1,""\n', ".csv", False, "1 row is wrong"),
+        ("1\n1\n", "1\n", ".csv", False, "1 row is missing"),
+        ("1\n", "1\n\n\n", ".csv", False, "2 rows are too many"),
+        ("1,2\n", "1\n", ".csv", False, "there should be 2 columns, not 1"),
+        ('{"a":1.50,"b":[]}', '{ "b": [], "a": 1.5 }', ".json", False, ""),
+        ("[1,2]", "[2,1]", ".json", False, "the JSON differs"),
+        ("[1]", "1,2", ".json", False, "the output is not JSON"),
+    ],
+)
+def test_what_counts_as_a_difference(expected, actual, suffix, is_ordered, difference):
+    assert compare(expected.encode(), actual.encode(), suffix, is_ordered).difference == difference
+
+
+def test_a_wrong_row_is_shown_however_late_and_wide_and_cannot_drive_the_terminal():
+    rows = "".join(f"{n},0\n" for n in range(100))
+    comparison = compare(f"{rows}100,1\n".encode(), f"{rows}100,\x1b[2J{'x' * 70}y\n".encode(), ".csv", False)
+    lines = ["".join(text for text, _ in line) for line in side_by_side(comparison, 60)]
+    assert max(map(len, lines)) <= 60
+    assert lines[-3].startswith("! 100  1   | 100  \\u001b[2J")
+    assert lines[-2].endswith("y")

@@ -1,0 +1,56 @@
+"""Give a student a copy of a course."""
+
+from pathlib import Path
+
+from usqlpy.diagnostics import Code, fault, shown
+from usqlpy.learn.courses import MANIFEST, Course, load_course, malformed
+
+# All else stays with the teacher, the solutions above all.
+_HANDED_OUT = (MANIFEST, "README.md", "usqlpy.toml", "exercises", "before", "after", "data", "expected", "second")
+
+
+def copy_course(course: Course, target: Path) -> tuple[int, int]:
+    """Write the files that `target` lacks. Give how many those were, and how many were there already."""
+    _require_complete(course)
+    tops = [course.folder / name for name in _HANDED_OUT]
+    paths = [path for top in tops for path in (top, *sorted(top.rglob("*"))) if path.exists()]
+    copies = {path: target / path.relative_to(course.folder) for path in paths}
+    try:
+        kept = [copy for path, copy in copies.items() if path.is_file() and (copy.exists() or copy.is_symlink())]
+        _require_same_course(course, target, kept)
+        missing = {path: copy for path, copy in copies.items() if copy not in kept}
+        target.mkdir(parents=True, exist_ok=True)
+        for path, copy in missing.items():
+            copy.mkdir(exist_ok=True) if path.is_dir() else _write_new(copy, path.read_bytes())
+    except OSError as error:
+        raise fault(Code.STORAGE, f"cannot copy the course: {error.filename or target}: {error.strerror}") from None
+    return sum(path.is_file() for path in missing), len(kept)
+
+
+def _write_new(path: Path, content: bytes) -> None:
+    file = path.open("xb")
+    try:
+        with file:
+            file.write(content)
+    except BaseException:
+        # Half a file would be taken for the student's work the next time.
+        path.unlink()
+        raise
+
+
+def _require_complete(course: Course) -> None:
+    for exercise in course.exercises:
+        if not (script := exercise.script(course.folder)).is_file():
+            raise malformed(f"{MANIFEST} lists `{exercise.name}`, but there is no {script}")
+        for data_set in course.data_sets:
+            data_set.data()
+            data_set.expected(exercise)
+
+
+def _require_same_course(course: Course, target: Path, kept: list[Path]) -> None:
+    if target / MANIFEST in kept:
+        if (title := load_course(target).title) != course.title:
+            cure = "choose a new folder, or name that course's own folder with `--course`"
+            raise fault(Code.USAGE, f"{target} holds another course, {shown(title)}", help=cure)
+    elif kept:
+        raise fault(Code.USAGE, f"{kept[0]} exists, and is no part of a course", help="choose a new folder")

@@ -1,0 +1,81 @@
+"""Decide whether an exercise is solved."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from usqlpy.diagnostics import Code, Diagnostic, UsqlError
+from usqlpy.learn.answers import Comparison, compare
+from usqlpy.learn.courses import Course, DataSet, Exercise, malformed
+from usqlpy.learn.sandbox import outputs_of
+
+
+@dataclass(frozen=True)
+class Verdict:
+    exercise: Exercise
+    script: Path
+    problem: str
+    """Why the exercise is not solved; empty if it is."""
+    comparison: Comparison
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+    @property
+    def is_solved(self) -> bool:
+        return not self.problem
+
+
+class Marker:
+    """Marks the scripts in `folder` by the data and the answers of `course`, and each text only once."""
+
+    def __init__(self, course: Course, folder: Path) -> None:
+        self.course = course
+        self.folder = folder
+        self._verdicts: dict[Exercise, tuple[object, Verdict]] = {}
+
+    def mark(self, exercise: Exercise) -> Verdict:
+        version = self._version(exercise)
+        if exercise not in self._verdicts or self._verdicts[exercise][0] != version:
+            self._verdicts[exercise] = version, mark(exercise.script(self.folder), exercise, self.course)
+        return self._verdicts[exercise][1]
+
+    def first_unsolved(self) -> Verdict | None:
+        return next((each for each in map(self.mark, self.course.exercises) if not each.is_solved), None)
+
+    def has_changed(self) -> bool:
+        """Whether a script has been saved since it was marked."""
+        return any(self._version(exercise) != version for exercise, (version, _) in self._verdicts.items())
+
+    def _version(self, exercise: Exercise) -> object:
+        try:
+            details = exercise.script(self.folder).stat()
+        except OSError:
+            return None
+        return details.st_mtime_ns, details.st_size, details.st_ino
+
+
+def mark(script: Path, exercise: Exercise, course: Course) -> Verdict:
+    first, second = course.data_sets
+    verdict = _mark_on(first, script, exercise, course)
+    if verdict.is_solved and not (other := _mark_on(second, script, exercise, course)).is_solved:
+        return replace(other, problem=f"it is right for data/, but for second/data/ {other.problem}")
+    return verdict
+
+
+def _mark_on(data_set: DataSet, script: Path, exercise: Exercise, course: Course) -> Verdict:
+    file = data_set.expected(exercise)
+    try:
+        expected = file.read_bytes()
+    except OSError as error:
+        raise malformed(f"cannot read {file}: {error.strerror}") from None
+    alone = compare(expected, None, file.suffix, exercise.is_ordered)
+    if not script.is_file():
+        return Verdict(exercise, script, "the script is missing; `usqlpy learn init` restores it", alone)
+    try:
+        actual = outputs_of(script, exercise, course, data_set).get(file.suffix)
+    except UsqlError as error:
+        if any(each.code is Code.CONFIGURATION for each in error.diagnostics):
+            raise
+        return Verdict(exercise, script, "the script fails", alone, error.diagnostics)
+    if actual is None:
+        return Verdict(exercise, script, f"nothing is written to /output/{file.name}", alone)
+    comparison = compare(expected, actual, file.suffix, exercise.is_ordered)
+    return Verdict(exercise, script, comparison.difference, comparison)
