@@ -11,6 +11,7 @@ from sqlglot import exp
 
 from usqlpy.diagnostics import located
 from usqlpy.engines.duckdb.faults import explained
+from usqlpy.engines.duckdb.interrupts import interrupting
 from usqlpy.engines.duckdb.session import Session
 from usqlpy.engines.duckdb.steps import Steps
 from usqlpy.engines.duckdb.tables import write_parquet
@@ -25,7 +26,11 @@ from usqlpy.storage import StagedFile
 
 def execute(actions: Sequence[Action], work: Work, is_last: bool) -> None:
     scratch, limits = Path(mkdtemp(dir=work.scratch)), work.resources
-    with explained(), closing(Session(scratch, threads=limits.threads, memory_limit=limits.memory_limit)) as session:
+    with (
+        explained(),
+        closing(Session(scratch, threads=limits.threads, memory_limit=limits.memory_limit)) as session,
+        interrupting(session.interrupt),
+    ):
         roots = [action.source for action in actions if isinstance(action, Output | Insert | Export)]
         steps = Steps(session, work, roots, is_last)
         # Begun first, so that a path that cannot be written fails before any work is done.

@@ -70,6 +70,10 @@ class Session:
     def close(self) -> None:
         self._connection.close()
 
+    def interrupt(self) -> None:
+        """Make the running query fail. Any thread may call this."""
+        self._connection.interrupt()
+
     def expect_input(self, size: int) -> None:
         """Count the bytes of files that queries are about to read."""
         self._input_bytes += size
