@@ -53,6 +53,8 @@ class Mounts:
             return self.resolve(Address(DATA_ROOT, address.steps))
         if address.root.kind is RootKind.BLOB:
             return self._blob(address)
+        # A URL's query may be a secret.
+        address = Address(address.root, tuple("/".join(address.steps).partition("?")[0].split("/")))
         folder = Address(address.root, address.steps[:-1])
         raise fault(
             Code.MISSING_MOUNT, f"{address} is outside the data root", help=mount_cure(folder), subject=str(folder)
