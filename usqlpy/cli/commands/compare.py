@@ -1,0 +1,91 @@
+"""`usqlpy compare`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from usqlpy.cli.terminal import counted, show_text
+from usqlpy.diagnostics import Code, fault
+from usqlpy.request import resources
+from usqlpy.settings import load_settings
+
+if TYPE_CHECKING:
+    from usqlpy.porting.compare import Outcome
+
+
+class Format(StrEnum):
+    CSV = "csv"
+    TSV = "tsv"
+    JSON = "json"
+    JSONL = "jsonl"
+    PARQUET = "parquet"
+
+
+def command(
+    old: Annotated[str, typer.Argument(metavar="OLD", help="A file or a folder: a local path, or a blob's URL.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The file or folder to compare with it.")],
+    key: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN,...", help="Pair rows by these names, or positions from 1.")
+    ] = None,
+    tolerance: Annotated[
+        str | None, typer.Option(metavar="AMOUNT", help="How far numbers may differ, such as 1e-9 or 0.01%.")
+    ] = None,
+    header: Annotated[bool, typer.Option("--header", help="The first line of a CSV or TSV names its columns.")] = False,
+    format: Annotated[Format | None, typer.Option(help="How to read the files. Default: by their names.")] = None,
+    delimiter: Annotated[str | None, typer.Option(metavar="CHAR", help="What separates the fields of text.")] = None,
+    encoding: Annotated[str, typer.Option(metavar="NAME", help="The encoding of text files.")] = "utf-8",
+    show: Annotated[int, typer.Option(metavar="N", min=0, help="How many differences to show for each file.")] = 10,
+    memory_limit: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="Spill to the temporary folder past this, such as 2GB.")
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The settings. Default: the nearest usqlpy.toml.")
+    ] = None,
+) -> None:
+    """Compare the rows of two files or folders, in any order. The exit status is 1 if they differ."""
+    from usqlpy.porting.compare import Options, Tolerance, compare
+
+    delimiter = "\t" if delimiter == r"\t" else delimiter
+    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
+        raise fault(Code.USAGE, "--delimiter takes one character, which is no quote or line break")
+    try:
+        "".encode(encoding)
+    except (LookupError, UnicodeError):
+        raise fault(Code.USAGE, f"there is no encoding called {encoding}", help="try utf-16 or cp1252") from None
+    options = Options(
+        [column for each in key or () for column in each.split(",")],
+        None if tolerance is None else Tolerance.parse(tolerance),
+        format,
+        delimiter,
+        header,
+        encoding,
+        show,
+        resources("duckdb", None, None, memory_limit).memory_limit,
+    )
+    outcomes = compare(old, new, options, load_settings(Path(), config=config))
+    for outcome in outcomes:
+        _show(outcome, bool(options.keys))
+    different = sum(not outcome.is_same for outcome in outcomes)
+    if len(outcomes) > 1:
+        show_text(f"{counted(len(outcomes), 'file')}: {len(outcomes) - different} same, {different} different", "bold")
+    if different:
+        raise typer.Exit(1)
+
+
+def _show(outcome: "Outcome", wants_keys: bool) -> None:
+    if outcome.is_same:
+        show_text(f"{outcome.name}: same {counted(outcome.rows[0], 'row') if outcome.rows else 'bytes'}", "green")
+        return
+    if outcome.rows is None:
+        show_text(f"{outcome.name}: {'; '.join(outcome.remarks)}", "red")
+        return
+    tally = "".join(f"; {count:,} {kind}" for kind, count in outcome.counts.items() if count)
+    show_text(f"{outcome.name}: {counted(outcome.rows[0], 'row')} in OLD, {outcome.rows[1]:,} in NEW{tally}", "red")
+    if wants_keys and not outcome.is_keyed:
+        show_text("  it lacks the key, so whole rows were compared", "dim")
+    for text in (*outcome.remarks, *(text for _, text in outcome.first)):
+        show_text(f"  {text}")
+    if more := sum(outcome.counts.values()) - len(outcome.first):
+        show_text(f"  and {more:,} more", "dim")

@@ -1,0 +1,86 @@
+"""Compare two files, or two folders, row by row: paths in, an `Outcome` for each pair of files out.
+
+No value is ever converted on the way, so different data never looks equal. `files` pairs the files, and `delimited`,
+`documents` and `parquet` cut them into `records`. In `spill`, the engine cancels the records whose text is the same,
+and sorts the rest; `matching` then pairs those by their values.
+"""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from usqlpy.diagnostics import Code, JobError, fault
+from usqlpy.porting.compare.delimited import Delimited
+from usqlpy.porting.compare.documents import Documents
+from usqlpy.porting.compare.files import extension, pair_up, same_bytes
+from usqlpy.porting.compare.matching import Outcome, match
+from usqlpy.porting.compare.records import Options, Reader, Tolerance
+from usqlpy.porting.compare.spill import Spill
+from usqlpy.settings import Settings
+from usqlpy.storage import InputFile
+
+__all__ = ["Options", "Outcome", "Tolerance", "compare"]
+
+_DELIMITERS = {"csv": ",", "tsv": "\t"}
+
+
+def compare(old: str, new: str, options: Options, settings: Settings) -> list[Outcome]:
+    pairs = pair_up(old, new, settings)
+    with TemporaryDirectory(prefix="usqlpy-") as scratch, closing(Spill(Path(scratch), options.memory_limit)) as spill:
+        outcomes = [_outcome(*pair, options, spill) for pair in pairs]
+    with_rows = [each for each in outcomes if each.rows and any(each.rows)]
+    if options.keys and with_rows and not any(each.is_keyed for each in with_rows):
+        cure = "give a column's name as the header or the records spell it, or its position from 1"
+        raise fault(Code.USAGE, f"no file has the key {', '.join(options.keys)}", help=cure)
+    return outcomes
+
+
+def _outcome(name: str, old: InputFile | None, new: InputFile | None, options: Options, spill: Spill) -> Outcome:
+    if old is None or new is None:
+        return Outcome(name, remarks=[f"only in {'OLD' if old else 'NEW'}"])
+    try:
+        readers = _reader(old, new, options), _reader(new, old, options)
+        if readers[0] and readers[1]:
+            return _by_rows(name, (readers[0], readers[1]), options, spill)
+        remark = "the bytes differ; to compare rows, give --format"
+    except JobError as error:
+        cause = error.diagnostics[0]
+        if cause.code not in (Code.BAD_FILE, Code.BAD_ENCODING):
+            raise
+        remark = "; ".join(filter(None, (cause.message, cause.help)))
+    try:
+        return Outcome(name, remarks=[] if same_bytes(old, new) else [remark])
+    except JobError as error:
+        return Outcome(name, remarks=[error.diagnostics[0].message])
+
+
+def _reader(file: InputFile, other: InputFile, options: Options) -> Reader | None:
+    for format in filter(None, (options.format, extension(file), extension(other), options.delimiter and "csv")):
+        if format in _DELIMITERS:
+            return Delimited(file, options, options.delimiter or _DELIMITERS[format])
+        if format in ("json", "jsonl", "ndjson"):
+            return Documents(file, options, may_be_array=format == "json")
+        if format == "parquet":
+            from usqlpy.porting.compare.parquet import Parquet
+
+            return Parquet(file, options)
+    return None
+
+
+def _by_rows(name: str, readers: tuple[Reader, Reader], options: Options, spill: Spill) -> Outcome:
+    old, new = readers
+    if isinstance(old, Delimited) != isinstance(new, Delimited):
+        raise fault(Code.USAGE, f"{old.file.name} and {new.file.name} cannot be compared, since only one has types")
+    outcome = Outcome(name, most_shown=options.most_shown, is_keyed=old.has_keys() or new.has_keys())
+    # JSON has no list of columns, whereas text that lacks one has lost its header.
+    if old.columns != new.columns and not any(isinstance(reader, Documents) for reader in readers):
+        outcome.remarks.append(f"the columns differ: OLD has {_listed(old.columns)}, NEW has {_listed(new.columns)}")
+    outcome.rows = spill.load(old, new)
+    old_rest, new_rest = (spill.unmatched(side, reader, outcome.is_keyed) for side, reader in enumerate(readers))
+    match(old_rest, new_rest, options.tolerance, outcome)
+    return outcome
+
+
+def _listed(columns: Sequence[str] | None) -> str:
+    return "no header with the key" if columns is None else f"({', '.join(columns)})"

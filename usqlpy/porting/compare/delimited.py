@@ -1,0 +1,71 @@
+"""CSV and TSV. Nothing is null and `""` is an empty string; otherwise quotes make no difference."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from usqlpy.porting.compare.records import LONGEST_RECORD, Cell, Options, Reader, Row
+from usqlpy.storage import InputFile
+
+_QUOTED = r'"(?:[^"]++|"")*+"'
+_USUAL_DELIMITERS = ",;\t|"
+
+
+class Delimited(Reader):
+    unit = "line"
+
+    def __init__(self, file: InputFile, options: Options, delimiter: str) -> None:
+        super().__init__(file, options)
+        self.syntax = delimiter
+        own, any_usual = re.escape(delimiter), re.escape(delimiter + _USUAL_DELIMITERS)
+        self._field = re.compile(rf"{own}(?:({_QUOTED})(?={own}|\Z)|((?:{_QUOTED})?+[^{own}]*+))")
+        # A file's name may be wrong about its delimiter, and a quoted line break must keep its row whole even so.
+        field = rf'(?:{_QUOTED}|(?!"))[^{any_usual}]*+'
+        self._is_whole = re.compile(rf"{field}(?:[{any_usual}]{field})*+").fullmatch
+
+        first = next(self._all_records(), None)
+        names = [cell.value[1:] for cell in self._cells(first[1])] if first else []
+        named = [key for key in options.keys if not key.isdecimal()]
+        if options.has_header or (named and set(named) <= set(names)):
+            self.columns = names
+        self.keys = [str(names.index(key) + 1) if key in named and key in names else key for key in options.keys]
+
+    def records(self) -> Iterator[tuple[int, str]]:
+        records = self._all_records()
+        if self.columns is not None:
+            next(records, None)
+        return records
+
+    def row(self, record: str) -> Row:
+        return {str(position): cell for position, cell in enumerate(self._cells(record), 1)}
+
+    def label(self, column: str) -> str:
+        names = self.columns or ()
+        return names[int(column) - 1] if int(column) <= len(names) else f"column {column}"
+
+    def _cells(self, record: str) -> Iterator[Cell]:
+        # Each match begins at a delimiter.
+        for quoted, bare in self._field.findall(self.syntax + record):
+            if quoted:
+                yield Cell("'" + quoted[1:-1].replace('""', '"'), quoted)
+            else:
+                yield Cell(f"'{bare}", bare) if bare else Cell("", "(null)")
+
+    def _all_records(self) -> Iterator[tuple[int, str]]:
+        with self._text() as text:
+            lines = enumerate(iter(partial(text.readline, LONGEST_RECORD), ""), 1)
+            for number, line in lines:
+                if '"' in line and not self._is_whole(line):
+                    line = self._completed(number, line, lines)
+                if len(line) >= LONGEST_RECORD:
+                    raise self._damaged(f"has a row of more than {LONGEST_RECORD >> 20} MB at line {number}")
+                yield number, line.rstrip("\r\n")
+
+    def _completed(self, number: int, first: str, lines: Iterator[tuple[int, str]]) -> str:
+        parts, size = [first], len(first)
+        for _, line in lines:
+            parts.append(line)
+            size += len(line)
+            if size >= LONGEST_RECORD or self._is_whole(f'"{line}'):
+                return "".join(parts)
+        raise self._damaged(f"has a quote that is never closed, in the row at line {number}")
