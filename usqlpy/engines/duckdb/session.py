@@ -6,7 +6,7 @@ So a small job's statement is first run with stand-ins that only raise, and agai
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from inspect import Parameter, Signature
 from itertools import count
@@ -48,7 +48,9 @@ class Session:
         if memory_limit is not None:
             settings["memory_limit"] = f"{memory_limit}B"
         self._connection = duckdb.connect(config=settings)
-        self._connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+        # Refused in a notebook that lacks ipywidgets. The share that is done is then unknown.
+        with suppress(duckdb.InvalidInputException):
+            self._connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
         self.speller = DuckDBSpeller(self._register)
         self._numbers = count()
         self._failure: BaseException | None = None
