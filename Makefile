@@ -22,6 +22,7 @@ bench: $(VENV)/.develop
 
 reference: $(VENV)/.run
 	$(BIN)/python -m tools.reference > docs/library.md
+	$(BIN)/python -m tools.diagnostics > docs/diagnostics.md
 
 pictures: $(VENV)/.run
 	$(BIN)/python -m tools.pictures

@@ -5,6 +5,9 @@ for output in result.outputs:
     print(output.path, output.rows)
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from usqlpy.diagnostics import (
     Diagnostic,
     JobError,
@@ -20,6 +23,9 @@ from usqlpy.formats import Extractor, Input, Outputter
 from usqlpy.job import Report, Result, check, run
 from usqlpy.plan.types import Column
 
+if TYPE_CHECKING:
+    from usqlpy.session import Preview, Reply, Session
+
 __all__ = [
     "Column",
     "Diagnostic",
@@ -29,9 +35,12 @@ __all__ = [
     "MissingError",
     "OutputFile",
     "Outputter",
+    "Preview",
+    "Reply",
     "Report",
     "Result",
     "ScriptError",
+    "Session",
     "Status",
     "TableWrite",
     "UnsupportedError",
@@ -40,3 +49,15 @@ __all__ = [
     "check",
     "run",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """A job that needs no session does not wait for one to load."""
+    if name in ("Preview", "Reply", "Session"):
+        return getattr(import_module("usqlpy.session"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def load_ipython_extension(ipython: Any) -> None:
+    """What `%load_ext usqlpy` calls."""
+    import_module("usqlpy.session.magic").install(ipython)

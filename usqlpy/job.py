@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from usqlpy.binder import Job, bind_script
+from usqlpy.binder import Job, Surroundings, bind_script
 from usqlpy.diagnostics import (
     Code,
     Diagnostic,
@@ -22,8 +22,9 @@ from usqlpy.diagnostics import (
     error_for,
     fault,
 )
-from usqlpy.engines.work import OutputFile, Progress, TableWrite, Work
+from usqlpy.engines.work import OutputFile, Progress, Resources, TableWrite, Work
 from usqlpy.plan.actions import Action
+from usqlpy.plan.relations import Import
 from usqlpy.request import Location, Request, resources
 from usqlpy.storage import Staging
 from usqlpy.syntax import ast, parse, read_source
@@ -60,6 +61,51 @@ class Report:
         return max(statuses, key=list(Status).index, default=Status.OK)
 
 
+class Execution:
+    """A script on its way from its syntax tree to its commit. Closing `stack` discards all that is not committed."""
+
+    def __init__(
+        self,
+        tree: ast.Script,
+        surround: Callable[[], Surroundings],
+        stack: ExitStack,
+        limits: Resources,
+        progress: Progress | None,
+        earlier: Job | None = None,
+        imported: Mapping[Import, Path] = {},
+    ) -> None:
+        """Bind `tree`, after the `earlier` job if there is one. `imported` has the rows that earlier jobs kept."""
+        # Bound without running anything first, so that all that can be refused is refused before any work starts.
+        self.job = require_sound(bind_script(tree, surround(), earlier))
+        surroundings = surround() if self.job.is_incomplete else self.job.surroundings
+        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="usqlpy-")))
+        staging = stack.enter_context(Staging(surroundings.store))
+        self.work = Work(surroundings.store, staging, progress or (lambda activity, share: None), limits, scratch)
+        self.work.imported.update(imported)
+        if self.job.is_incomplete:
+            running = replace(surroundings, runner=partial(self.perform, is_last=False))
+            self.job = require_sound(bind_script(tree, running, earlier))
+
+    def perform(self, actions: Sequence[Action], is_last: bool = True) -> None:
+        """Unless these are the last, every column of what they import is kept for those to come."""
+        if actions:
+            import_module(f"usqlpy.engines.{self.work.resources.engine}.actions").execute(actions, self.work, is_last)
+
+    def commit(self) -> None:
+        self.work.progress("putting the outputs in place", lambda: None)
+        with ExitStack() as rest:
+            # Files can be put back and a database's commit cannot, so those come last.
+            rest.enter_context(self.job.surroundings.catalog.committing())
+            rest.enter_context(self.job.surroundings.sources.committing())
+            self.work.staging.commit(then=rest.close)
+
+    def result(self, started: float) -> Result:
+        job, work = self.job, self.work
+        warnings = tuple(dict.fromkeys(job.diagnostics + work.warnings))
+        compiled = tuple(dict.fromkeys(job.compiled_spans))
+        return Result(tuple(work.outputs), tuple(work.tables), compiled, warnings, time.monotonic() - started)
+
+
 def run(
     script: Location,
     *,
@@ -82,25 +128,10 @@ def run(
         tree = parse(read_source(path))
         require_used(params, [tree])
         request = Request(path, data_root, params, mounts, assemblies, config, user_code)
-        # Bound without running anything first, so that all that can be refused is refused before any work starts.
-        job = _require_sound(bind_script(tree, request.surroundings(stack)))
-        surroundings = request.surroundings(stack) if job.is_incomplete else job.surroundings
-
-        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="usqlpy-")))
-        staging = stack.enter_context(Staging(surroundings.store))
-        work = Work(surroundings.store, staging, progress or (lambda activity, share: None), limits, scratch)
-        if job.is_incomplete:
-            job = _require_sound(bind_script(tree, replace(surroundings, runner=partial(_execute, work, False))))
-        _execute(work, True, job.actions)
-        work.progress("putting the outputs in place", lambda: None)
-        with ExitStack() as rest:
-            # Files can be put back and a database's commit cannot, so those come last.
-            rest.enter_context(surroundings.catalog.committing())
-            rest.enter_context(surroundings.sources.committing())
-            staging.commit(then=rest.close)
-    warnings = tuple(dict.fromkeys(job.diagnostics + work.warnings))
-    compiled = tuple(dict.fromkeys(job.compiled_spans))
-    return Result(tuple(work.outputs), tuple(work.tables), compiled, warnings, time.monotonic() - started)
+        execution = Execution(tree, partial(request.surroundings, stack), stack, limits, progress)
+        execution.perform(execution.job.actions)
+        execution.commit()
+    return execution.result(started)
 
 
 def check(
@@ -143,15 +174,10 @@ def require_used(params: Mapping[str, object], scripts: Sequence[ast.Script]) ->
             raise fault(Code.USAGE, f"the parameter `{name}` is never used", help=cure)
 
 
-def _require_sound(job: Job) -> Job:
+def require_sound(job: Job) -> Job:
     if not all(diagnostic.is_warning for diagnostic in job.diagnostics):
         raise error_for(in_order(job.diagnostics))
     return job
-
-
-def _execute(work: Work, is_last: bool, actions: Sequence[Action]) -> None:
-    if actions:
-        import_module(f"usqlpy.engines.{work.resources.engine}.actions").execute(actions, work, is_last)
 
 
 def in_order(diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:

@@ -25,6 +25,14 @@ Assemblies = Annotated[
 Config = Annotated[
     Path | None, typer.Option(metavar="FILE", help="The settings. Default: the nearest usqlpy.toml above the script.")
 ]
+NoUserCode = Annotated[bool, typer.Option("--no-user-code", help="Refuse the user's C# and Python.")]
+Engine = Annotated[str, typer.Option(metavar="NAME", help="duckdb or spark.")]
+Master = Annotated[str | None, typer.Option(metavar="URL", help="Spark's master, such as local[4].")]
+Threads = Annotated[int | None, typer.Option(metavar="N", help="How many threads. Default: one to a core.")]
+MemoryLimit = Annotated[
+    str | None, typer.Option(metavar="SIZE", help="The engine's memory, such as 2GB; past it, it spills to disk.")
+]
+Rows = Annotated[int, typer.Option(metavar="N", min=0, help="How many rows of a rowset to show.")]
 
 
 def pairs(option: str, items: Sequence[str] | None) -> dict[str, str]:

@@ -2,18 +2,31 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from textwrap import shorten
 from typing import Annotated
 
 import typer
 
 from usqlpy import job
-from usqlpy.cli.options import Assemblies, Config, DataRoot, Mounts, Params, pairs
-from usqlpy.cli.terminal import counted, live_progress, show_diagnostics, show_table, show_text
+from usqlpy.cli.options import (
+    Assemblies,
+    Config,
+    DataRoot,
+    Engine,
+    Master,
+    MemoryLimit,
+    Mounts,
+    NoUserCode,
+    Params,
+    Rows,
+    Threads,
+    pairs,
+)
+from usqlpy.cli.summary import show_preview, show_written
+from usqlpy.cli.terminal import live_progress, show_diagnostics, show_text
+from usqlpy.diagnostics import Code, fault
+from usqlpy.engines.work import Resources
+from usqlpy.request import Request, resources
 from usqlpy.syntax import parse, read_source
-
-_MOST_LISTED = 40
-_WIDEST_EXCERPT = 80
 
 
 def command(
@@ -23,16 +36,24 @@ def command(
     mount: Mounts = None,
     assembly: Assemblies = None,
     config: Config = None,
-    no_user_code: Annotated[bool, typer.Option("--no-user-code", help="Refuse the user's C# and Python.")] = False,
-    engine: Annotated[str, typer.Option(metavar="NAME", help="duckdb or spark.")] = "duckdb",
-    master: Annotated[str | None, typer.Option(metavar="URL", help="Spark's master, such as local[4].")] = None,
-    threads: Annotated[int | None, typer.Option(metavar="N", help="How many threads. Default: one to a core.")] = None,
-    memory_limit: Annotated[
-        str | None, typer.Option(metavar="SIZE", help="The engine's memory, such as 2GB; past it, it spills to disk.")
+    no_user_code: NoUserCode = False,
+    engine: Engine = "duckdb",
+    master: Master = None,
+    threads: Threads = None,
+    memory_limit: MemoryLimit = None,
+    show: Annotated[
+        list[str] | None, typer.Option(metavar="@ROWSET", help="Show a rowset's first rows, and write nothing.")
     ] = None,
+    rows: Rows = job.SHOWN_ROWS,
 ) -> None:
     """Run scripts in turn, stopping at the first that fails. A script's outputs appear together or not at all."""
-    mounts = pairs("--mount", mount)
+    mounts, assemblies = pairs("--mount", mount), pairs("--assembly", assembly)
+    if show:
+        if len(scripts) > 1:
+            raise fault(Code.USAGE, "--show takes one script, since a later one may need what an earlier one writes")
+        request = Request(scripts[0], data_root, pairs("--param", param), mounts, assemblies, config, not no_user_code)
+        _show(request, show, rows, resources(engine, master, threads, memory_limit))
+        return
     for script, params in zip(scripts, _share_out(pairs("--param", param), scripts), strict=True):
         with live_progress() as progress:
             result = job.run(
@@ -40,7 +61,7 @@ def command(
                 data_root=data_root,
                 params=params,
                 mounts=mounts,
-                assemblies=pairs("--assembly", assembly),
+                assemblies=assemblies,
                 config=config,
                 user_code=not no_user_code,
                 engine=engine,
@@ -50,7 +71,8 @@ def command(
                 progress=progress,
             )
         show_diagnostics(result.warnings)
-        _summarise(script, result)
+        show_written(result)
+        show_text(f"{script}: done in {result.seconds:.2f} s", "green")
 
 
 def _share_out(params: Mapping[str, str], scripts: Sequence[Path]) -> list[Mapping[str, str]]:
@@ -63,28 +85,13 @@ def _share_out(params: Mapping[str, str], scripts: Sequence[Path]) -> list[Mappi
     return [{name: value for name, value in params.items() if name.removeprefix("@") in names} for names in mentioned]
 
 
-def _summarise(script: Path, result: job.Result) -> None:
-    rows = [
-        (f"{output.rows:,}", _size(output.bytes), f"{output.seconds:.2f} s", _nearby(output.location))
-        for output in result.outputs
-    ]
-    tables = [(f"{each.rows:,}", "", f"{each.seconds:.2f} s", f"table {each.table}") for each in result.tables]
-    if rows or tables:
-        show_table([("rows", "size", "time", "output"), *tables, *rows[:_MOST_LISTED]], numeric=(0, 1, 2))
-    if rest := result.outputs[_MOST_LISTED:]:
-        show_text(f"and {counted(len(rest), 'more file')} with {counted(sum(each.rows for each in rest), 'row')}")
-    for span in result.compiled:
-        show_text(f"ran as C#, at line {span.line}: {shorten(span.text, _WIDEST_EXCERPT, placeholder=' ...')}", "dim")
-    show_text(f"{script}: done in {result.seconds:.2f} s", "green")
+def _show(request: Request, names: Sequence[str], rows: int, limits: Resources) -> None:
+    from usqlpy.session.trial import preview_script
 
-
-def _size(count: int) -> str:
-    for unit, factor in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
-        if count >= factor:
-            return f"{count / factor:,.1f} {unit}"
-    return f"{count} B"
-
-
-def _nearby(location: str) -> str:
-    path, here = Path(location), Path.cwd()
-    return str(path.relative_to(here)) if path.is_relative_to(here) else location
+    with live_progress() as progress:
+        previews, warnings = preview_script(request, names, rows, limits, progress)
+    show_diagnostics(warnings)
+    for name, preview in zip(names, previews, strict=True):
+        if len(names) > 1:
+            show_text(name, "bold")
+        show_preview(preview)

@@ -1,0 +1,74 @@
+"""`usqlpy explain SCRIPT`. docs/shell.md has a whole example."""
+
+import duckdb
+
+import usqlpy
+from usqlpy.request import Request
+from usqlpy.session.explain import explain_script
+
+ROWS = "@r = SELECT * FROM (VALUES (1)) AS v(n);"
+OUTPUT = 'OUTPUT @r TO "/out.csv" USING Outputters.Csv();'
+
+
+def explain(folder, script, sql=False):
+    (folder / "job.usql").write_text(script)
+    return explain_script(Request(folder / "job.usql"), sql=sql).sections
+
+
+def test_its_size_is_linear_in_the_script(tmp_path):
+    def size(steps):
+        doubling = "@r = SELECT n FROM @r UNION ALL SELECT n FROM @r;" * steps
+        joins = "".join(f" JOIN @r AS t{n} ON t.n == t{n}.n" for n in range(steps))
+        sections = explain(tmp_path, f"{ROWS}{doubling}@r = SELECT t.n FROM @r AS t{joins};{OUTPUT}", sql=True)
+        return sum(len(line) for title in ("Plan", "SQL") for line in sections[title])
+
+    assert size(120) < 2.3 * size(60)
+
+
+def test_it_says_what_is_replaced_and_touches_nothing(tmp_path):
+    with usqlpy.Session(tmp_path) as session:
+        for name in "ABC":
+            session.run(
+                f"{ROWS} CREATE TABLE {name}(INDEX i CLUSTERED (n) DISTRIBUTED BY HASH (n)) AS SELECT * FROM @r;"
+            )
+    (tmp_path / "out.csv").write_text("old")
+    sections = explain(
+        tmp_path,
+        f"""@r = SELECT * FROM A; TRUNCATE TABLE B; DROP TABLE C; INSERT INTO B SELECT * FROM @r; {OUTPUT}
+        CREATE DATA SOURCE S FROM SQLITE WITH (PROVIDER_STRING = "s.db");
+        TRUNCATE TABLE EXTERNAL S LOCATION "t";
+        OUTPUT (SELECT * FROM EXTERNAL S LOCATION "u") TO "/u.csv" USING Outputters.Csv();""",
+    )
+    assert sections["Reads"] == ["table master.dbo.A", f"data source S, at {tmp_path / 'job.usql'}:4"]
+    assert sections["Writes"] == [
+        "adds rows to table master.dbo.B",
+        "replaces file /out.csv",
+        "empties table t in S",
+        "creates file /u.csv",
+        "empties table `master.dbo.B`",
+        "drops table `master.dbo.C`",
+        "creates data source `master.S`",
+    ]
+    assert [
+        'job.usql:4: OUTPUT (SELECT * FROM EXTERNAL S LOCATION "u")' in line
+        for line in sections["Known only when it runs"]
+    ] == [True]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["_catalog", "job.usql", "out.csv"]
+    assert (tmp_path / "out.csv").read_text() == "old"
+
+
+def test_it_places_user_code_and_runs_none(tmp_path):
+    (tmp_path / "usqlpy.toml").write_text('[plugins]\n"My.Reader" = "mine:Reader"')
+    (tmp_path / "mine.py").write_text("raise SystemExit('imported')")
+    sections = explain(tmp_path, f'@r = EXTRACT n int FROM "/{{*}}.bin"\nUSING new My.Reader();{OUTPUT}')
+    assert sections["User code"] == [f"extractor, at {tmp_path / 'job.usql'}:2: new My.Reader()"]
+    assert sections["Reads"] == ["files /{*}.bin"]
+
+
+def test_the_sql_runs_on_a_table_that_stands_for_the_input(tmp_path):
+    script = f"""@r = EXTRACT n int FROM "/in.csv" USING Extractors.Csv(); @r = SELECT n FROM @r WHERE n > 1;
+        @r = SELECT n FROM @r UNION ALL SELECT n FROM @r; {OUTPUT}"""
+    sql = "\n".join(explain(tmp_path, script, sql=True)["SQL"])
+    with duckdb.connect() as engine:
+        engine.execute('CREATE TABLE "/in.csv" AS SELECT unnest([1, 2]) AS c0')
+        assert engine.execute(sql).fetchall() == [(2,), (2,)]

@@ -1,0 +1,97 @@
+"""The shell's editor: highlighting, completion and history."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_state_path
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.document import Document
+from prompt_toolkit.filters import is_searching
+from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.lexers import PygmentsLexer
+from prompt_toolkit.styles import Style
+
+from usqlpy.diagnostics.render import printable
+from usqlpy.session import Session
+from usqlpy.session.lexer import USqlLexer
+from usqlpy.settings import holds_secret
+
+# The terminal's own colours, which suit its background.
+_STYLE = {
+    "pygments.keyword": "ansiblue bold",
+    "pygments.keyword.type": "ansicyan nobold",
+    "pygments.name.builtin": "ansiblue",
+    "pygments.name.function": "ansidefault",
+    "pygments.name.variable": "ansimagenta",
+    "pygments.literal.string": "ansigreen",
+    "pygments.literal.number": "ansiyellow",
+    "pygments.operator": "ansidefault",
+    "pygments.comment": "ansibrightblack",
+}
+# Beside what a connection string may hold: a signed URL, and a variable whose name says that it is a secret.
+_SECRET = re.compile(r"\bsig=|@\w*(?:pwd|pass|secret|token|key|credential)\w*\s*(?:string\s*)?=\s*@?\"", re.I)
+
+
+def prompter(session: Session, is_finished: Callable[[str], bool]) -> Callable[[], str]:
+    """A function that reads one entry. Enter ends it if it `is_finished`."""
+    keys = KeyBindings()
+
+    @keys.add("enter", filter=~is_searching)
+    def _(event: KeyPressEvent) -> None:
+        buffer = event.current_buffer
+        if buffer.complete_state and buffer.complete_state.current_completion:
+            buffer.complete_state = None
+        elif is_finished(buffer.text):
+            buffer.validate_and_handle()
+        else:
+            buffer.newline(copy_margin=False)
+
+    @keys.add("escape", "enter")
+    def _(event: KeyPressEvent) -> None:
+        event.current_buffer.newline(copy_margin=False)
+
+    editor: PromptSession[str] = PromptSession(
+        "usql> ",
+        multiline=True,
+        prompt_continuation="  ... ",
+        key_bindings=keys,
+        lexer=PygmentsLexer(USqlLexer),
+        style=Style.from_dict(_STYLE),
+        completer=_SessionCompleter(session),
+        complete_while_typing=False,
+        history=_history(user_state_path("usqlpy", appauthor=False) / "history"),
+    )
+    return editor.prompt
+
+
+class _SessionCompleter(Completer):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        cursor = document.cursor_position
+        for each in self._session.complete(document.text, cursor):
+            yield Completion(each.text, each.start - cursor, printable(each.text), each.detail)
+
+
+class _DiscreetHistory(FileHistory):
+    """An entry that holds a secret can be recalled until the shell ends, but is never written down."""
+
+    def store_string(self, string: str) -> None:
+        if not (holds_secret(string) or _SECRET.search(string)):
+            with suppress(OSError):
+                super().store_string(string)
+
+
+def _history(file: Path) -> History:
+    try:
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        os.close(os.open(file, os.O_CREAT | os.O_RDWR, 0o600))
+    except OSError:
+        return InMemoryHistory()
+    return _DiscreetHistory(file)

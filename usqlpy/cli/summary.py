@@ -1,0 +1,46 @@
+"""What a job wrote, and the rows that it was asked to show."""
+
+import shutil
+import sys
+from pathlib import Path
+from textwrap import shorten
+from typing import TYPE_CHECKING
+
+from usqlpy.cli.terminal import counted, show_styled, show_table, show_text
+from usqlpy.job import Result
+
+if TYPE_CHECKING:
+    from usqlpy.session import Preview
+
+_MOST_LISTED = 40
+_WIDEST_EXCERPT = 80
+
+
+def show_preview(preview: "Preview") -> None:
+    show_styled(preview.pieces(shutil.get_terminal_size().columns if sys.stdout.isatty() else None), sys.stdout)
+
+
+def show_written(result: Result) -> None:
+    rows = [
+        (f"{output.rows:,}", _size(output.bytes), f"{output.seconds:.2f} s", _nearby(output.location))
+        for output in result.outputs
+    ]
+    tables = [(f"{each.rows:,}", "", f"{each.seconds:.2f} s", f"table {each.table}") for each in result.tables]
+    if rows or tables:
+        show_table([("rows", "size", "time", "output"), *tables, *rows[:_MOST_LISTED]], numeric=(0, 1, 2))
+    if rest := result.outputs[_MOST_LISTED:]:
+        show_text(f"and {counted(len(rest), 'more file')} with {counted(sum(each.rows for each in rest), 'row')}")
+    for span in result.compiled:
+        show_text(f"ran as C#, at line {span.line}: {shorten(span.text, _WIDEST_EXCERPT, placeholder=' ...')}", "dim")
+
+
+def _size(count: int) -> str:
+    for unit, factor in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
+        if count >= factor:
+            return f"{count / factor:,.1f} {unit}"
+    return f"{count} B"
+
+
+def _nearby(location: str) -> str:
+    path, here = Path(location), Path.cwd()
+    return str(path.relative_to(here)) if path.is_relative_to(here) else location

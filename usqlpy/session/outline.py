@@ -1,0 +1,165 @@
+"""One line of text for each step of a plan, and for the expressions in it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from usqlpy.diagnostics import shown
+from usqlpy.plan import relations, scalars
+from usqlpy.plan.members import Form
+from usqlpy.plan.relations import Measure, Relation, SortKey
+from usqlpy.plan.scalars import FALSE, TRUE, Scalar
+from usqlpy.plan.types import SIMPLE, Type
+from usqlpy.session.previews import literal
+from usqlpy.settings import holds_secret
+
+_LONGEST_EXPRESSION = 100
+_MOST_PATHS = 3
+
+
+def step(relation: Relation) -> str:
+    """What `relation` does to its inputs."""
+    names = _names(relation.inputs[0]) if relation.inputs else []
+    match relation:
+        case relations.Values():
+            return f"VALUES, {len(relation.rows):,} row{'s' * (len(relation.rows) != 1)}"
+        case relations.Extract():
+            paths = ", ".join(shown(path.text) for path in relation.paths[:_MOST_PATHS])
+            return f"EXTRACT FROM {paths}{', ...' * (len(relation.paths) > _MOST_PATHS)}"
+        case relations.TableScan():
+            return f"table {relation.name}"
+        case relations.Import():
+            return f"EXTERNAL {relation.name}"
+        case relations.Project():
+            items = zip((expression(value, names) for value in relation.values), _names(relation), strict=True)
+            return "SELECT " + ", ".join(text if text == name else f"{text} AS {name}" for text, name in items)
+        case relations.Filter():
+            return f"WHERE {expression(relation.predicate, names)}"
+        case relations.Sort():
+            fetch = "" if relation.limit is None else f" FETCH {relation.limit}"
+            return (
+                f"ORDER BY {_order(relation.keys, names)}{f' OFFSET {relation.offset}' * bool(relation.offset)}{fetch}"
+            )
+        case relations.Aggregate():
+            keys = ", ".join(names[key] for key in relation.keys)
+            measures = ", ".join(_measure(each, names) for each in relation.measures)
+            return ": ".join(filter(None, [f"GROUP BY {keys}" if keys else "of all rows", measures]))
+        case relations.Window():
+            return ", ".join(_window(each, names) for each in relation.calls)
+        case relations.Explode():
+            return f"{'OUTER' if relation.outer else 'CROSS'} APPLY EXPLODE({names[relation.column]})"
+        case relations.Transform():
+            word = "COMBINE" if len(relation.sides) > 1 else "APPLY" if relation.passed else "PROCESS"
+            return f"{'REDUCE' if word == 'PROCESS' and relation.keys is not None else word}, in user code"
+        case relations.Join():
+            right = _names(relation.right)
+            keys = " AND ".join(f"{names[a]} == {right[b]}" for a, b in relation.keys)
+            kind = "CROSS" if relation.kind is relations.JoinKind.INNER and not keys else relation.kind.name
+            return f"{kind} JOIN{f' ON {keys}' * bool(keys)}"
+    assert isinstance(relation, relations.Concatenation)
+    return "UNION ALL"
+
+
+def expression(scalar: Scalar, names: Sequence[str]) -> str:
+    """Much as it was written, less its implicit conversions, and cut short if it is long."""
+    text = ""
+    for piece in _pieces(scalar, names):
+        if len(text := text + piece) > _LONGEST_EXPRESSION:
+            return text[:_LONGEST_EXPRESSION] + "..."
+    return text
+
+
+def _names(relation: Relation) -> list[str]:
+    """A column that the script has not named goes by its position."""
+    return [column.name or f"${position}" for position, column in enumerate(relation.schema, 1)]
+
+
+def _order(keys: Iterable[SortKey], names: Sequence[str]) -> str:
+    return ", ".join(names[key.column] + " DESC" * key.descending for key in keys)
+
+
+def _measure(measure: Measure, names: Sequence[str]) -> str:
+    arguments = ", ".join([*(names[each] for each in measure.arguments), *map(str, measure.constants)])
+    return f"{measure.function}({'DISTINCT ' * measure.distinct}{arguments or '*' * (measure.function == 'COUNT')})"
+
+
+def _window(call: relations.WindowCall, names: Sequence[str]) -> str:
+    clauses = {"PARTITION BY": ", ".join(names[each] for each in call.partition), "ORDER BY": _order(call.order, names)}
+    return f"{_measure(call.measure, names)} OVER ({' '.join(f'{k} {v}' for k, v in clauses.items() if v)})"
+
+
+def _pieces(scalar: Scalar, names: Sequence[str]) -> Iterator[str]:
+    for part in _parts(scalar, names):
+        yield from [part] if isinstance(part, str) else _pieces(part, names)
+
+
+def _parts(scalar: Scalar, names: Sequence[str]) -> Sequence[str | Scalar]:
+    match scalar:
+        case scalars.ColumnRef():
+            return [names[scalar.index]]
+        case scalars.Constant(value=str(text)) if holds_secret(text):
+            return ['"***"']
+        case scalars.Constant() if scalar.value is None or scalar.type.plain in SIMPLE:
+            return [literal(scalar.value, scalar.type)]
+        case scalars.Constant(value=list(items) | tuple(items), type=Type(name="[]" | "SqlArray", arguments=(item,))):
+            return ["{", *_listed([scalars.Constant(item, each) for each in items[:_LONGEST_EXPRESSION]]), "}"]
+        case scalars.Local():
+            return [f"x{scalar.name.rpartition(':')[2]}"]
+        case scalars.Retype():
+            return [scalar.operand]
+        case scalars.Call():
+            return _call(scalar)
+        case scalars.Conditional(condition=test, when_true=yes, when_false=no):
+            if (yes, no) == (FALSE, TRUE):
+                return ["!", *_operand(test)]
+            if yes == TRUE or no == FALSE:
+                return [*_operand(test), " || " if yes == TRUE else " && ", *_operand(no if yes == TRUE else yes)]
+            return [*_operand(test), " ? ", *_operand(yes), " : ", no]
+        case scalars.Coalesce():
+            return [*_operand(scalar.first), " ?? ", *_operand(scalar.second)]
+        case scalars.IsNull():
+            return [*_operand(scalar.operand), " == null"]
+        case scalars.Collect():
+            return ["{", *_listed(scalar.items), "}"]
+        case scalars.Field(operand=owner, index=index):
+            return [
+                *_operand(owner),
+                f".{owner.type.field_names[index] if owner.type.field_names else f'Item{index + 1}'}",
+            ]
+        case scalars.Lambda():
+            return ["(", *_listed(scalar.parameters), ") => ", scalar.body]
+        case scalars.Let():
+            return ["let ", scalar.local, " = ", scalar.value, " in ", scalar.body]
+    return [f"<{scalar.type}>"]
+
+
+def _call(call: scalars.Call) -> Sequence[str | Scalar]:
+    member, arguments = call.member, call.arguments
+    if member.name == "C#":
+        return ["C#(", *_listed(arguments), ")"]
+    if member.form is Form.OPERATOR:
+        if len(arguments) == 2:
+            return [*_operand(arguments[0]), f" {member.name} ", *_operand(arguments[1])]
+        sign = {"implicit": "", "explicit": f"({call.type}) "}.get(member.name, member.name)
+        return [sign, *_operand(arguments[0])]
+    if member.form is Form.CONSTRUCTOR:
+        return [f"new {call.type}(", *_listed(arguments), ")"]
+    has_receiver = not member.is_static or any(each.modifier == "this" for each in member.parameters)
+    owner, rest = (_operand(arguments[0]), arguments[1:]) if has_receiver else ([member.owner.name], arguments)
+    if member.form is Form.INDEXER:
+        return [*owner, "[", *_listed(rest), "]"]
+    return [*owner, f".{member.name}", *(["(", *_listed(rest), ")"] if member.form is Form.METHOD else [])]
+
+
+def _operand(scalar: Scalar) -> list[str | Scalar]:
+    while isinstance(scalar, scalars.Retype):
+        scalar = scalar.operand
+    is_operation = isinstance(scalar, scalars.Call) and scalar.member.form is Form.OPERATOR
+    is_operation &= not (isinstance(scalar, scalars.Call) and scalar.member.name == "implicit")
+    is_loose = is_operation or isinstance(scalar, scalars.Conditional | scalars.Coalesce | scalars.IsNull | scalars.Let)
+    return ["(", scalar, ")"] if is_loose else [scalar]
+
+
+def _listed(items: Sequence[Scalar]) -> list[str | Scalar]:
+    parts: list[str | Scalar] = []
+    for item in items:
+        parts += [", ", item]
+    return parts[1:]

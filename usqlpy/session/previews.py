@@ -1,0 +1,131 @@
+"""The first rows of a rowset, as a table for a terminal or a notebook."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+from rich.cells import cell_len
+
+from usqlpy.diagnostics import Span, shown
+from usqlpy.diagnostics.render import printable
+from usqlpy.dotnet.culture import Culture
+from usqlpy.dotnet.dates.formatting import format_date_time
+from usqlpy.dotnet.numbers.formatting import format_number
+from usqlpy.formats.text.writing import number_format
+from usqlpy.plan import types
+from usqlpy.plan.actions import Export
+from usqlpy.plan.relations import Relation
+from usqlpy.plan.types import NUMERIC, Schema, Type
+from usqlpy.runtime.arrow import from_arrow
+from usqlpy.runtime.values import from_units
+
+_NULL = "null"
+_MOST_ITEMS = 8
+_MOST_BYTES = 24
+_GAP = "  "
+
+Piece = tuple[str, str]
+"""Text, and its style."""
+
+
+@dataclass(frozen=True)
+class Preview:
+    """`rows` has the first of `count` rows, each value as the text that is shown for it."""
+
+    columns: Schema
+    rows: tuple[tuple[str, ...], ...]
+    count: int
+
+    def __str__(self) -> str:
+        return "".join(text for text, _ in self.pieces())
+
+    def pieces(self, width: int | None = None) -> Iterator[Piece]:
+        """The table as text. Columns that would make it wider than `width` are only named."""
+        names = [printable(column.name) for column in self.columns]
+        lines = [names, [str(column.type) for column in self.columns], *self.rows]
+        widths = [max(map(cell_len, cells)) for cells in zip(*lines, strict=True)]
+        while width and len(widths) > 1 and sum(widths) + len(_GAP) * (len(widths) - 1) > width:
+            widths.pop()
+        lines.insert(2, ["-" * each for each in widths])
+        for number, cells in enumerate(lines):
+            for position, (cell, room) in enumerate(zip(cells, widths, strict=False)):
+                padding, is_last = " " * (room - cell_len(cell)), position == len(widths) - 1
+                text = padding + cell if self._is_number(position) else cell + padding * (not is_last)
+                style = "bold" if number == 0 else "dim" if number < 3 or cell == _NULL else ""
+                yield text + ("\n" if is_last else _GAP), style
+        rest = names[len(widths) :]
+        yield self._tally() + (f"; no room for {', '.join(rest)}" if rest else ""), "dim"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        def cell(tag: str, position: int, content: str) -> str:
+            side = "right" if self._is_number(position) else "left"
+            return f'<{tag} style="text-align:{side};white-space:pre-wrap">{content}</{tag}>'
+
+        titles = [f"{escape(printable(each.name))}<br><small>{escape(str(each.type))}</small>" for each in self.columns]
+        head = "".join(cell("th", n, title) for n, title in enumerate(titles))
+        body = "".join(
+            f"<tr>{''.join(cell('td', n, '<i>null</i>' if v == _NULL else escape(v)) for n, v in enumerate(row))}</tr>"
+            for row in self.rows
+        )
+        # A notebook would otherwise typeset what lies between two dollar signs.
+        table = (
+            f'<table class="tex2jax_ignore mathjax_ignore"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
+        )
+        return f"{table}<p>{self._tally()}</p>"
+
+    def _is_number(self, position: int) -> bool:
+        return self.columns[position].type.plain in NUMERIC
+
+    def _tally(self) -> str:
+        hidden = self.count - len(self.rows)
+        return f"{self.count:,} row{'s' * (self.count != 1)}" + (f", {hidden:,} hidden" if hidden else "")
+
+
+def previewing(source: Relation, most_rows: int, span: Span, previews: list[Preview]) -> Export:
+    """The action that adds a preview of `source` to `previews`."""
+
+    def keep(batches: Iterable[Any]) -> int:
+        rows: list[tuple[str, ...]] = []
+        count = 0
+        for batch in batches:
+            pairs = zip(batch.slice(0, most_rows - len(rows)).columns, source.schema, strict=True)
+            texts = ([literal(value, each.type) for value in from_arrow(array, each.type)] for array, each in pairs)
+            rows += zip(*texts, strict=True)
+            count += len(batch)
+        previews.append(Preview(source.schema, tuple(rows), count))
+        return count
+
+    return Export(source, keep, None, span)
+
+
+def literal(value: Any, type: Type) -> str:
+    """A value of a column type, much as C# would write it: text is in quotes, so that null is never mistaken for it."""
+    if value is None:
+        return _NULL
+    match type := type.plain:
+        case types.STRING:
+            return printable(shown(from_units(value)))
+        case types.CHAR:
+            return f"'{printable(chr(value))}'"
+        case types.BOOL:
+            return "true" if value else "false"
+        case types.FLOAT | types.DOUBLE | types.DECIMAL:
+            return format_number(value, type, number_format(type), Culture.EN_US)
+        case types.DATETIME:
+            return format_date_time(value, "yyyy-MM-dd HH:mm:ss.FFFFFFFK", Culture.EN_US)
+        case types.BYTES:
+            return f"0x{bytes(value[:_MOST_BYTES]).hex().upper()}{'...' * (len(value) > _MOST_BYTES)}"
+        case Type(name="SqlArray", arguments=(item,)):
+            return f"[{_listed([literal(each, item) for each in value[:_MOST_ITEMS]], len(value))}]"
+        case Type(name="SqlMap", arguments=(key, item)):
+            pairs = [f"{literal(k, key)}: {literal(v, item)}" for k, v in list(value)[:_MOST_ITEMS]]
+            return f"{{{_listed(pairs, len(value))}}}"
+    return str(value)
+
+
+def _listed(first: Sequence[str], count: int) -> str:
+    return ", ".join(first) + (f", and {count - len(first):,} more" if count > len(first) else "")

@@ -1,0 +1,147 @@
+"""Make a rowset of an Arrow table or a DataFrame. A value that its column's type cannot hold is an error."""
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from usqlpy.diagnostics import Code, Span, closest, fault
+from usqlpy.formats.fitting import UNFIT, fitter
+from usqlpy.formats.parquet.arrays import Array, first_unfit
+from usqlpy.formats.parquet.reading import is_readable, kind_of, natural_type, shown_value, to_stored
+from usqlpy.plan.relations import Import
+from usqlpy.plan.types import DATETIME, GUID, Column, Type, sql_array_of, sql_map_of
+from usqlpy.runtime.arrow import arrow_type, from_arrow, to_arrow
+from usqlpy.runtime.values import DateTime, DateTimeKind, SqlMap
+
+_BATCH_ROWS = 65_536
+_LISTS = ("list", "large_list", "fixed_size_list")
+# As a bare number, these would lose their unit.
+_SPANS_OF_TIME = ("time32", "time64", "duration")
+
+
+def import_table(given: Any, declared: Mapping[str, Type], span: Span) -> Import:
+    """A relation that can be read once, after which it no longer holds `given`."""
+    table = _as_table(given, span)
+    names = table.column_names
+    if not names or not all(names):
+        raise fault(Code.USAGE, "a rowset needs at least one column, and a name for each", span)
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise fault(Code.DUPLICATE_NAME, f"two columns are called `{twice}`", span, help="rename one of them")
+    for name in declared.keys() - set(names):
+        cure = f"did you mean `{guess}`?" if (guess := closest(name, names)) else ""
+        raise fault(Code.UNKNOWN_COLUMN, f"the table has no column `{name}`", span, help=cure)
+    schema = tuple(_column(name, table[name], declared.get(name), span) for name in names)
+    unread = table.to_batches(_BATCH_ROWS)[::-1]
+
+    def read(positions: Sequence[int]) -> Iterator[pa.RecordBatch]:
+        done = 0
+        while unread:
+            batch = unread.pop()
+            yield pa.record_batch(
+                [_checked(batch[n], schema[n], done) for n in positions], [names[n] for n in positions]
+            )
+            done += len(batch)
+
+    return Import(schema, read, span.text, span)
+
+
+def _as_table(given: Any, span: Span) -> pa.Table:
+    pandas = sys.modules.get("pandas")
+    try:
+        if pandas and isinstance(given, pandas.DataFrame):
+            # An index is data only if it has a name.
+            frame = given.reset_index([name for name in given.index.names if name is not None], allow_duplicates=True)
+            return pa.table([_from_series(name, each, span) for name, each in frame.items()], list(map(str, frame)))
+        return pa.table(given)
+    except (pa.ArrowException, TypeError, ValueError, OverflowError):
+        message = f"a {type(given).__name__} like this one cannot be made a rowset"
+        raise fault(
+            Code.USAGE, message, span, help="give an Arrow table, a DataFrame, or lists by column name"
+        ) from None
+
+
+def _from_series(name: object, series: Any, span: Span) -> Array:
+    try:
+        return pa.array(series, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        message = f"the values of column `{name}` are not all of one type that a column can have"
+        raise fault(Code.BAD_COLUMN_TYPE, message, span, help="convert it with `astype`") from None
+
+
+def _column(name: str, values: pa.ChunkedArray, declared: Type | None, span: Span) -> Column:
+    natural = _natural(values.type)
+    if natural is None:
+        message = f"column `{name}` holds {kind_of(values.type)} values, for which U-SQL has no column type"
+        raise fault(Code.BAD_COLUMN_TYPE, message, span, help="convert it to numbers or text, or leave it out")
+    if declared is None:
+        has_null = any(chunk.is_null().true_count for chunk in values.chunks)
+        return Column(name, natural.nullable if has_null else natural)
+    if not _can_read(values.type, declared):
+        raise fault(Code.TYPE_MISMATCH, f"column `{name}` holds {natural} values, which are not {declared}", span)
+    return Column(name, declared)
+
+
+def _natural(type: pa.DataType) -> Type | None:
+    kind = kind_of(type)
+    if kind in _LISTS:
+        return (item := _natural(type.value_type)) and sql_array_of(item.nullable)
+    if kind == "map":
+        key, item = _natural(type.key_type), _natural(type.item_type)
+        return sql_map_of(key, item.nullable) if key and item and not key.arguments else None
+    if type == pa.uuid():
+        return GUID
+    return DATETIME if kind == "date64" else None if kind in _SPANS_OF_TIME else natural_type(type)
+
+
+def _can_read(stored: pa.DataType, type: Type) -> bool:
+    if kind_of(stored) in _LISTS:
+        return type.name == "SqlArray" and _can_read(stored.value_type, type.arguments[0])
+    if kind_of(stored) == "map":
+        return type.name == "SqlMap" and all(map(_can_read, (stored.key_type, stored.item_type), type.arguments))
+    return _natural(stored) == type.plain or is_readable(stored, type)
+
+
+def _checked(array: Array, column: Column, done: int) -> Array:
+    convert = partial(_stored, column.type)
+    try:
+        return convert(array)
+    except UNFIT:
+        at = first_unfit(convert, array)
+    value = "this value" if pa.types.is_nested(array.type) else shown_value(array[at : at + 1])
+    raise fault(Code.BAD_VALUE, f"row {done + at + 1}, column `{column.name}`: {value} does not fit {column.type}")
+
+
+def _stored(type: Type, array: Array) -> Array:
+    if pa.types.is_dictionary(array.type):
+        array = array.dictionary_decode()
+    kind = kind_of(array.type)
+    if kind in _LISTS:
+        ends = pc.cumulative_sum(pc.list_value_length(array).fill_null(0)).cast("int32")
+        offsets = pa.concat_arrays([pa.array([0], "int32"), ends])
+        items = _stored(type.arguments[0], array.flatten())
+        return pa.ListArray.from_arrays(offsets, items, arrow_type(type), mask=array.is_null())
+    if kind == "map":
+        return _stored_maps(type, array)
+    if array.type == pa.uuid() and type.plain == GUID:
+        return to_arrow(list(map(fitter(type), array.to_pylist())), type)
+    stored = to_stored(type, array.cast("date32") if kind == "date64" else array)
+    if type.plain == DATETIME and getattr(array.type, "tz", None):
+        return pc.bit_wise_or(stored, DateTime(0, DateTimeKind.UTC).packed)
+    return stored
+
+
+def _stored_maps(type: Type, array: Array) -> Array:
+    lists = array.cast(pa.list_(pa.struct([array.type.key_field, array.type.item_field])))
+    parts = zip(type.arguments, lists.flatten().flatten(), strict=True)
+    pairs = zip(*(from_arrow(_stored(each, part), each, units=True) for each, part in parts), strict=True)
+    maps: list[SqlMap | None] = []
+    for length in pc.list_value_length(lists).to_pylist():
+        maps.append(entries := None if length is None else SqlMap(islice(pairs, length)))
+        if entries is not None and len(entries) < length:
+            raise ValueError
+    return to_arrow(maps, type)
