@@ -178,10 +178,9 @@ def test_threads_evaluate_at_once(csharp):
         assert [set(result.to_pylist()) for result in results] == [{2 * n} for n in range(60)]
 
 
-def test_an_aggregator_is_a_function_of_lists(csharp):
+def test_an_aggregator_is_a_function_of_a_list(csharp):
     compiled = csharp.aggregator("Joined", [t.INT, t.STRING], ["Lab"], SPAN)
-    numbers, texts = [[1, 2], None, [3]], [["a", None], None, ["c"]]
-    arrays = [to_arrow(lists, each.type) for lists, each in zip((numbers, texts), compiled.parameters, strict=True)]
+    arrays = [to_arrow([[(1, "a"), (2, None)], None, [(3, "c")]], compiled.parameters[0].type)]
     assert compiled.evaluate(arrays, 3).to_pylist() == [">1a2-", ">", ">3c"]
 
 

@@ -19,7 +19,7 @@ def define_variable(
     name: ast.Identifier, type: ast.TypeName | Type | None, node: ast.Expression, script: Script, is_const: bool = False
 ) -> ScalarVariable | CSharpVariable:
     """A variable, or the parameter of a call, whose value is `node` as it reads in `script`."""
-    definition = (None if isinstance(type, Type) else type, node, script)
+    definition = (type, node, script)
     wanted = type if isinstance(type, Type) else None
 
     def value(is_path: bool) -> Scalar:
@@ -28,7 +28,7 @@ def define_variable(
         return replace(bound, is_literal=False) if isinstance(bound, Constant) else bound
 
     try:
-        wanted = wanted or (resolve_type(definition[0], script) if definition[0] else None)
+        wanted = type if isinstance(type, Type | None) else resolve_type(type, script)
         plain = value(False)
     except UsqlError as error:
         if not may_be_csharp(error, script) or (wanted and stored_as(wanted)):

@@ -61,6 +61,16 @@ def bind_expression(node: ast.Expression, scope: Scope) -> Scalar:
         enclosing.pop()
 
 
+def bind_alone(node: ast.Expression, scope: Scope) -> Scalar:
+    """Bind a part of an expression as if nothing enclosed it."""
+    enclosing = scope.script.job.expressions
+    enclosing.append(None)
+    try:
+        return bind_expression(node, scope)
+    finally:
+        enclosing.pop()
+
+
 def _unsupported(node: ast.Node) -> Exception:
     keywords = _LEADING_KEYWORDS.match(node.span.text)
     name = re.sub(r" IF\b.*", "", " ".join(keywords[0].split())) if keywords else "this construct"

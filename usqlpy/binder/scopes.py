@@ -79,6 +79,10 @@ class Job:
     """How often a value that only the data could give has been made up, or such a value used."""
     guessed: set[Span] = field(default_factory=set)
     """The names of the variables that hold such values."""
+    extents: dict[int, tuple[Scalar, int, int]] = field(default_factory=dict)
+    """By `id`, the parts of variables' values, each with its size and its depth."""
+    lambda_bindings: int = 0
+    """How many times the lambdas of the statement at hand have been bound, for one overload or another."""
     calls: int = 0
     failures: int = 0
     id: UUID = field(default_factory=uuid4)

@@ -8,6 +8,7 @@ from usqlpy.catalog import Transaction
 from usqlpy.plan.actions import Action
 from usqlpy.plugins import Plugins
 from usqlpy.plugins.code_behind import CodeBehind
+from usqlpy.plugins.functions import Calls
 from usqlpy.sources import Sources
 from usqlpy.storage import Store
 from usqlpy.usercode.job_code import UserCode
@@ -31,6 +32,11 @@ class Surroundings:
     @cached_property
     def python(self) -> CodeBehind:
         return CodeBehind(self.user_code.python_file)
+
+    @cached_property
+    def python_calls(self) -> Calls:
+        self.user_code.on_interrupt((calls := Calls()).interrupt)
+        return calls
 
     assumes_data: bool = False
     """Take every file that the script asks about to be there, and every guard on its data to pass."""

@@ -1,5 +1,7 @@
 """The assemblies that usqlpy stands in for."""
 
+from pathlib import PureWindowsPath
+
 _BUILT_IN = (
     "newtonsoft.json",
     "microsoft.analytics.samples.formats",
@@ -22,8 +24,13 @@ _RETIRED = (
 
 
 def is_built_in_assembly(name: str) -> bool:
-    """Whether it is the Python extension, or the formats library or deployed with that. These need no file and are never stored."""
+    """Whether it is the Python extension, the formats library or deployed with that. These are never stored."""
     return name.lower() in _BUILT_IN
+
+
+def is_built_in_file(path: str) -> bool:
+    """Whether it is the DLL of such an assembly, which a script may register under any name."""
+    return is_built_in_assembly(PureWindowsPath(path).name.lower().removesuffix(".dll"))
 
 
 def is_retired_assembly(name: str) -> bool:

@@ -42,13 +42,17 @@ class Blame:
             raise self._upstream from None
 
     def _fault(self, error: BaseException, failure: str, code: Code) -> UsqlError:
-        frames = [
-            f"{frame.filename}:{frame.lineno} in {frame.name}, `{frame.line}`"
-            for frame in traceback.extract_tb(error.__traceback__)
-            if not (frame.filename.startswith("<frozen") or any(map(Path(frame.filename).is_relative_to, _OURS)))
-        ]
-        reason = f"{type(error).__name__}: {error}".removesuffix(": ")
-        message = f"the plug-in `{self.name}` {failure}: {reason}"
-        return fault(
-            code, message, help=f"raised at {'; called from '.join(frames[::-1][:_MOST_FRAMES])}" * bool(frames)
-        )
+        return fault(code, f"the plug-in `{self.name}` {failure}: {reason_for(error)}", help=frames_of(error))
+
+
+def reason_for(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def frames_of(error: BaseException) -> str:
+    frames = [
+        f"{frame.filename}:{frame.lineno} in {frame.name}, `{frame.line}`"
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not (frame.filename.startswith("<frozen") or any(map(Path(frame.filename).is_relative_to, _OURS)))
+    ]
+    return f"raised at {'; called from '.join(frames[::-1][:_MOST_FRAMES])}" * bool(frames)

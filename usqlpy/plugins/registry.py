@@ -2,14 +2,16 @@
 
 import sys
 from collections import defaultdict
-from functools import cached_property, reduce
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial, reduce
 from importlib import import_module, invalidate_caches
 from pathlib import Path
+from typing import Any
 
 from usqlpy.diagnostics import Code, fault
-from usqlpy.plan.members import Member
-from usqlpy.plugins.constructors import constructor
 from usqlpy.plugins.failures import Blame
+from usqlpy.plugins.outlines import Outline, read_outline
 from usqlpy.settings import FILE_NAME, Settings
 
 ENTRY_POINT_GROUP = "usqlpy.plugins"
@@ -17,20 +19,37 @@ ENTRY_POINT_GROUP = "usqlpy.plugins"
 _folders_in_use: list[Path] = []
 
 
+@dataclass(frozen=True)
+class Plugin:
+    """Something that Python supplies under `name`. Nothing of it is imported until `load` is called."""
+
+    name: str
+    load: Callable[[], Any]
+    outline: Outline | None = None
+    """Its definition, if that can be read without importing it."""
+    is_installed: bool = False
+    """It came with a package, and not with the script."""
+
+
 class Plugins:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._found: dict[str, Member] = {}
 
-    def knows(self, dotted_name: str) -> bool:
-        """Whether there is such a plug-in. None of its code is run or imported."""
-        return dotted_name in self._settings.plugins or dotted_name in self._installed
+    def find(self, dotted_name: str) -> Plugin | None:
+        """The plug-in of this name, or the member of one that is a class."""
+        owner, _, member = dotted_name.rpartition(".")
+        for name, path in ((dotted_name, []), (owner, [member])):
+            load = partial(self._load, name, path)
+            if target := self._settings.plugins.get(name):
+                return Plugin(dotted_name, load, self._outline(target, path))
+            if name in self._installed:
+                return Plugin(dotted_name, load, is_installed=True)
+        return None
 
-    def find(self, dotted_name: str) -> Member | None:
-        """The constructor of a plug-in, whose module this imports."""
-        if dotted_name not in self._found and self.knows(dotted_name):
-            self._found[dotted_name] = constructor(dotted_name, self._load(dotted_name))
-        return self._found.get(dotted_name)
+    def _outline(self, target: str, path: list[str]) -> Outline | None:
+        module, _, attribute = target.partition(":")
+        file = self._settings.folder and self._settings.folder / f"{module.replace('.', '/')}.py"
+        return read_outline(file).find([*attribute.split("."), *path]) if file and file.is_file() else None
 
     @cached_property
     def _installed(self) -> dict[str, set[str]]:
@@ -41,9 +60,9 @@ class Plugins:
             targets[entry.name].add(entry.value.partition("[")[0].replace(" ", ""))
         return targets
 
-    def _load(self, name: str) -> object:
+    def _load(self, name: str, path: list[str]) -> object:
         if target := self._settings.plugins.get(name):
-            _import_from(self._settings.folder)
+            import_from(self._settings.folder)
         else:
             target, *others = sorted(self._installed[name])
             if others:
@@ -52,10 +71,10 @@ class Plugins:
                 raise fault(Code.CONFIGURATION, message, help=cure)
         module, _, attribute = target.partition(":")
         with Blame(name).during(f"could not be loaded from {target}", Code.CONFIGURATION):
-            return reduce(getattr, attribute.split("."), import_module(module))
+            return reduce(getattr, [*attribute.split("."), *path], import_module(module))
 
 
-def _import_from(folder: Path | None) -> None:
+def import_from(folder: Path | None) -> None:
     """Make `folder` the last place that modules come from, and forget those that came from another job's."""
     if _folders_in_use == [folder]:
         return

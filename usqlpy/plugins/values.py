@@ -6,7 +6,7 @@ from typing import Any
 from usqlpy.formats import Row
 from usqlpy.formats.fitting import Moment
 from usqlpy.plan.types import BYTES, CHAR, DATETIME, LISTS, STRING, Column, Type
-from usqlpy.runtime.values import from_units
+from usqlpy.runtime.values import SqlMap, from_units, to_units
 
 _Convert = Callable[[Any], Any]
 _SIMPLE: dict[Type, _Convert] = {STRING: from_units, BYTES: bytes, CHAR: chr, DATETIME: Moment.of}
@@ -20,6 +20,20 @@ def to_python(type: Type) -> _Convert:
 def row_to_python(columns: Sequence[Column]) -> Callable[[Row], Row]:
     converters = [to_python(column.type) for column in columns]
     return lambda row: tuple([convert(value) for convert, value in zip(converters, row, strict=True)])
+
+
+def to_evaluated(type: Type) -> _Convert:
+    """From a value that fits `type` to the evaluator's, whose strings are UTF-16 units."""
+    parts = [to_evaluated(argument) for argument in type.plain.arguments]
+
+    def convert(value: Any) -> Any:
+        if isinstance(value, SqlMap):
+            return SqlMap((parts[0](key), parts[1](item)) for key, item in value)
+        if isinstance(value, list):
+            return list(map(parts[0], value))
+        return to_units(value) if isinstance(value, str) else value
+
+    return convert
 
 
 def _plain(type: Type) -> _Convert:

@@ -12,6 +12,8 @@ from usqlpy.binder.csharp.type_names import resolve_type, unknown_name
 from usqlpy.binder.dispatch import bind_expression, expression_rule
 from usqlpy.binder.files import file_function, is_file_function
 from usqlpy.binder.scopes import Namespace, Scope
+from usqlpy.binder.user_code.file_reads import call_file, is_file_call
+from usqlpy.binder.user_code.python import call_function, find_function
 from usqlpy.diagnostics import Code, Span, fault, located, unsupported
 from usqlpy.plan import scalars
 from usqlpy.plan.members import Form
@@ -42,6 +44,10 @@ def _(node: ast.Invocation, scope: Scope) -> Scalar:
     method = node.target
     if is_file_function(method):
         return file_function(node, scope)
+    if is_file_call(node, scope):
+        return call_file(node, bind_arguments(node.arguments, scope), scope)
+    if plugin := find_function(node, scope):
+        return call_function(plugin, bind_arguments(node.arguments, scope), node.span, scope)
     if isinstance(method, ast.Name) and method.identifier.text not in scope.locals:
         return _call_by_bare_name(node, method.identifier, scope)
     if not isinstance(method, ast.MemberAccess):

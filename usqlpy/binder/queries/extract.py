@@ -5,20 +5,20 @@ from usqlpy.binder.csharp.type_names import resolve_column_type
 from usqlpy.binder.dispatch import query_rule
 from usqlpy.binder.files import FILE_PROPERTIES, bind_path, is_file_function
 from usqlpy.binder.queries.building import require_unique
-from usqlpy.binder.queries.operators import bind_operator
+from usqlpy.binder.queries.operators import bind_operator, sorted_by
 from usqlpy.binder.scopes import Scope, Script
-from usqlpy.diagnostics import Code, closest, fault, located, unsupported
+from usqlpy.binder.user_code.names import library_name, owner_of
+from usqlpy.diagnostics import Code, closest, fault, located
 from usqlpy.formats import Extractor
 from usqlpy.plan.relations import Extract, Origin, PathText, Relation
 from usqlpy.plan.types import BYTES, DATETIME, Column, is_comparable
 from usqlpy.storage import PathPattern
 from usqlpy.syntax import ast
+from usqlpy.usercode.promises import PrunedExtractor, SortedExtractor
 
 
 @query_rule.register
 def _(node: ast.Extract, script: Script) -> Relation:
-    if node.operator.sorted_by:
-        raise unsupported("SORTED BY", node.operator.sorted_by[0].span)
     job, scope = script.job, Scope(script)
     declared: list[tuple[ast.Identifier, Column, Origin]] = []
     paths: list[tuple[PathText, PathPattern]] = []
@@ -47,9 +47,30 @@ def _(node: ast.Extract, script: Script) -> Relation:
         extractor = extractor.with_switches(job.switches)
         with located(node.operator.instance.span):
             extractor.check(fields)
+    extractor = _as_promised(extractor, node.operator, columns, scope)
     relation = Extract(columns, origins, tuple(text for text, _ in paths), extractor, node.operator.instance.span)
     job.column_spans[relation] = [name.span for name, _, _ in declared]
     return relation
+
+
+def _as_promised(extractor: object, clause: ast.Operator, columns: tuple[Column, ...], scope: Scope) -> object:
+    """`extractor` under SORTED BY and REQUIRED. Our own extractors skip unused columns without being told."""
+    ours = library_name(owner_of(clause.instance, scope), scope.script)
+    if clause.sorted_by and ours.endswith(".Extractors"):
+        message = "a built-in extractor promises no order, so it takes no SORTED BY"
+        raise fault(Code.MISPLACED, message, clause.sorted_by[0].span, help="remove the clause")
+    order = sorted_by(clause, columns) if clause.sorted_by else None
+    names = [column.name for column in columns]
+    for name in (name for each in clause.required or () for name in (each.column, *each.outputs)):
+        if name.text not in names:
+            cure = f"did you mean `{guess}`?" if (guess := closest(name.text, names)) else ""
+            raise fault(Code.UNKNOWN_COLUMN, f"this EXTRACT has no column `{name.text}`", name.span, help=cure)
+    if not isinstance(extractor, Extractor):
+        return extractor
+    if clause.required is not None and not ours:
+        required = [(each.column.text, [name.text for name in each.outputs]) for each in clause.required]
+        extractor = PrunedExtractor(extractor, required)
+    return SortedExtractor(extractor, order) if order else extractor
 
 
 def _columns(

@@ -11,8 +11,9 @@ from usqlpy.binder.queries.building import require_column_type, require_comparab
 from usqlpy.binder.queries.measures import Measures, Over, Request
 from usqlpy.binder.queries.ordering import bind_count, bind_keys
 from usqlpy.binder.scopes import Scope
+from usqlpy.binder.user_code.aggregators import bind_aggregator
 from usqlpy.binder.variables import constant_value
-from usqlpy.diagnostics import Code, fault, unsupported
+from usqlpy.diagnostics import Code, fault
 from usqlpy.dotnet import library
 from usqlpy.dotnet.calls import call, collect, intrinsic, retype
 from usqlpy.plan.scalars import Scalar
@@ -31,7 +32,7 @@ from usqlpy.plan.types import (
 from usqlpy.syntax import ast
 
 _SPREADS = ("VAR", "VARP", "STDEV", "STDEVP")
-_COLLECTORS = ("ANY_VALUE", "ARRAY_AGG", "MAP_AGG")
+_COLLECTORS = ("ANY_VALUE", "ARRAY_AGG", "MAP_AGG", "AGG")
 _AGGREGATES = ("COUNT", "SUM", "AVG", "MIN", "MAX", *_SPREADS, *_COLLECTORS)
 _RANKS = {"ROW_NUMBER": LONG, "RANK": LONG, "DENSE_RANK": LONG, "CUME_DIST": DOUBLE, "PERCENT_RANK": DOUBLE}
 _FRAMED = (*_AGGREGATES, "FIRST_VALUE", "LAST_VALUE")
@@ -39,6 +40,7 @@ _NEEDS_ORDER = ("LAG", "LEAD", "FIRST_VALUE", "LAST_VALUE")
 _ARGUMENT_COUNTS = {
     **dict.fromkeys(_RANKS, (0,)),
     "COUNT": (0, 1),
+    "AGG": (1, 2),
     "MAP_AGG": (2,),
     "LAG": (1, 2, 3),
     "LEAD": (1, 2, 3),
@@ -76,6 +78,16 @@ def bind_function(measures: Measures, node: ast.BuiltinCall, scope: Scope, condi
         return measure(value.type.nullable, value, constants=(share, node.within_group.descending))
     if not node.arguments:
         return measure(LONG.nullable)
+
+    if name == "AGG":
+        values = [bind_expression(each, scope) for each in node.arguments]
+        for each, value in zip(node.arguments, values, strict=True):
+            require_column_type(value.type, each.span, each.span.text)
+            if node.distinct:
+                require_comparable(value.type, each.span, "DISTINCT")
+        return bind_aggregator(
+            node, values, lambda row: measure(sql_array_of(row.type), row, function="ARRAY_AGG"), scope
+        )
 
     value = _argument(node, 0, scope)
     if name in ("LAG", "LEAD"):
@@ -139,16 +151,15 @@ def _number(value: Scalar, node: ast.BuiltinCall, type: Type | None = None) -> S
 
 def _check_form(node: ast.BuiltinCall) -> None:
     name, over = node.function.text, node.over
-    if name == "AGG":
-        raise unsupported("user-defined aggregators", node.span)
     counts = _ARGUMENT_COUNTS.get(name, (1,))
     rules = (
         (len(node.arguments) not in counts, f"takes {' or '.join(map(str, counts))} argument{'s' * (counts != (1,))}"),
+        (name == "AGG" and len(node.type_arguments) != 1, "needs the aggregator's class, as in `AGG<My.Median>(x)`"),
         (name.startswith("PERCENTILE_") and not node.within_group, "needs `WITHIN GROUP (ORDER BY ...)`"),
         (not name.startswith("PERCENTILE_") and node.within_group, "takes no WITHIN GROUP"),
         (name not in _AGGREGATES and not over, "needs `OVER (...)`"),
         (name in _COLLECTORS and over, "cannot be used with OVER"),
-        (node.distinct and (over or not node.arguments), "cannot be DISTINCT here"),
+        (node.distinct and (over or len(node.arguments) != 1), "cannot be DISTINCT here"),
         (name in _NEEDS_ORDER and over and not over.order, "needs an ORDER BY in its OVER"),
         (over and over.frame and name not in _FRAMED, "takes no ROWS"),
         (over and over.frame and not over.order, "needs an ORDER BY before its ROWS"),

@@ -1,17 +1,24 @@
 """The expression after USING."""
 
+from collections.abc import Sequence
+
 from usqlpy.binder.csharp.invocations import bind_arguments
-from usqlpy.binder.csharp.members import no_overload
-from usqlpy.binder.csharp.overloads import Candidate, best_match
-from usqlpy.binder.csharp.type_names import resolve_type
+from usqlpy.binder.csharp.names import column
 from usqlpy.binder.dispatch import bind_expression
-from usqlpy.binder.scopes import AlreadyReported, Scope
-from usqlpy.binder.user_code.compiled import is_compiled
+from usqlpy.binder.queries.building import require_comparable
+from usqlpy.binder.scopes import Row, Scope, Visible
+from usqlpy.binder.user_code.names import dotted, full_names
+from usqlpy.binder.user_code.python import find_class, may_load, only_match
 from usqlpy.binder.variables import constant_value
-from usqlpy.diagnostics import Code, UsqlError, fault, located
+from usqlpy.diagnostics import Code, fault, located
 from usqlpy.dotnet import library
-from usqlpy.plan.scalars import Scalar
+from usqlpy.plan.members import Member
+from usqlpy.plan.scalars import ColumnRef, Scalar, is_volatile
+from usqlpy.plan.types import Column
+from usqlpy.plugins import extension
+from usqlpy.plugins.constructors import constructor
 from usqlpy.syntax import ast
+from usqlpy.usercode.promises import SortedBy
 
 _EXAMPLES = {"IExtractor": "Extractors.Csv()", "IOutputter": "Outputters.Csv()"}
 
@@ -19,42 +26,40 @@ _EXAMPLES = {"IExtractor": "Extractors.Csv()", "IOutputter": "Outputters.Csv()"}
 def bind_operator(node: ast.Expression, interface: str, scope: Scope) -> object:
     """The extractor, outputter or other operator that `node` makes; None if that would run code, and none may be."""
     job, noun = scope.script.job, interface[1:].lower()
-    if name := _plugin_name(node, scope):
-        if not job.may_run():
+    if not isinstance(node, ast.NewObject):
+        value = bind_expression(node, scope)
+    elif extension.NAME in full_names(dotted(node.type, scope), scope.script):
+        with located(node.span):
+            job.surroundings.user_code.require_allowed("the Python extension's script")
+            value = _made(extension.constructor(job.resources, job.surroundings.python.path), node, scope)
+    elif plugin := find_class(node.type, scope):
+        if not may_load(plugin, node.span, scope):
             return None
-        value = _plugin(name, node, scope)
+        with located(node.span):
+            value = _made(constructor(plugin.name, plugin.load()), node, scope)
     else:
         value = bind_expression(node, scope)
     if interface not in (base.name for base in library.lineage(value.type)):
         cure = f"write one such as `{_EXAMPLES[interface]}`" if interface in _EXAMPLES else ""
         raise fault(Code.TYPE_MISMATCH, f"this is no {noun}", node.span, label=f"of type `{value.type}`", help=cure)
-    if is_compiled(value) and not job.may_run():
+    if is_volatile(value) and not job.may_run():
         return None
     if (instance := constant_value(value, node.span, f"the {noun}")) is None:
         raise fault(Code.TYPE_MISMATCH, f"the {noun} is null", node.span)
     return instance
 
 
-def _plugin_name(node: ast.Expression, scope: Scope) -> str | None:
-    """The plug-in that `new Name(...)` means, if the library has no such type."""
-    if not (isinstance(node, ast.NewObject) and isinstance(node.type, ast.NamedType)):
-        return None
-    try:
-        resolve_type(node.type, scope.script)
-    except (UsqlError, AlreadyReported):
-        dotted = ".".join(part.text for part in node.type.parts)
-        names = [dotted, *(f"{namespace}.{dotted}" for namespace in scope.script.namespaces)]
-        return next(filter(scope.script.job.surroundings.plugins.knows, names), None)
-    return None
+def sorted_by(clause: ast.Operator, columns: Sequence[Column]) -> SortedBy:
+    row = Row(tuple(Visible(None, each.name, ColumnRef(each.type, n)) for n, each in enumerate(columns)))
+    keys = []
+    for key in clause.sorted_by:
+        if not isinstance(key.value, ast.Name):
+            raise fault(Code.MISPLACED, "SORTED BY takes only the names of columns", key.span)
+        require_comparable(column(key.value.identifier, None, row).type, key.span, "SORTED BY")
+        keys.append((key.value.identifier.text, key.descending))
+    return SortedBy(keys, clause.sorted_by[0].span)
 
 
-def _plugin(name: str, node: ast.Expression, scope: Scope) -> Scalar:
-    assert isinstance(node, ast.NewObject)
+def _made(member: Member, node: ast.NewObject, scope: Scope) -> Scalar:
     arguments = bind_arguments(node.arguments, scope)
-    with located(node.span):
-        constructor = scope.script.job.surroundings.plugins.find(name)
-        assert constructor
-        candidates = [Candidate(constructor, {})]
-        if (match := best_match(candidates, arguments, node.span)) is None:
-            raise no_overload(f"`new {name}`", candidates, arguments, node.type.span)
-        return match.call([], node.span)
+    return only_match(member, f"`new {member.owner}`", arguments, node.type.span).call([], node.span)

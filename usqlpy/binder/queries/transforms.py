@@ -8,7 +8,7 @@ from usqlpy.binder.csharp.names import column
 from usqlpy.binder.csharp.type_names import resolve_column_type
 from usqlpy.binder.dispatch import bind_query, query_rule
 from usqlpy.binder.queries import building
-from usqlpy.binder.queries.operators import bind_operator
+from usqlpy.binder.queries.operators import bind_operator, sorted_by
 from usqlpy.binder.queries.ordering import bind_keys
 from usqlpy.binder.queries.sources import Source, bind_source, equalities, index_of
 from usqlpy.binder.scopes import Row, Scope, Script, Visible
@@ -18,6 +18,7 @@ from usqlpy.plan.relations import Concatenation, Project, Relation, Sort, SortKe
 from usqlpy.plan.scalars import ColumnRef, Constant, Retype, Scalar
 from usqlpy.plan.types import INT, Column
 from usqlpy.syntax import ast
+from usqlpy.usercode.promises import SortedOperator
 
 
 @query_rule.register
@@ -115,6 +116,8 @@ def _transform(
         raise fault(Code.MISPLACED, message, clause.span)
 
     operator = bind_operator(clause.instance, interface, Scope(script))
+    if clause.sorted_by and (order := sorted_by(clause, produced)) and isinstance(operator, Operator):
+        operator = SortedOperator(operator, order)
     inputs = tuple(
         tuple((index_of(each), Column(each.name, each.value.type)) for each in side.columns) for side in sides
     )

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from usqlpy.binder.dispatch import rescue_rule
+from usqlpy.binder.dispatch import expression_rule, rescue_rule
 from usqlpy.binder.scopes import AlreadyReported, Scope, Script
 from usqlpy.binder.user_code.translation import Translation, is_ours_alone
-from usqlpy.diagnostics import Code, Span, UnsupportedError, UsqlError, located
+from usqlpy.diagnostics import Code, Note, Span, UnsupportedError, UsqlError, error_for, located
 from usqlpy.dotnet.calls import call
 from usqlpy.plan.members import Form, Member, Parameter
 from usqlpy.plan.scalars import Call, Local, Scalar
@@ -32,9 +32,11 @@ _OPERATORS = ("IExtractor", "IOutputter", "IProcessor", "IReducer", "IApplier", 
 @rescue_rule.register
 def _(node: ast.Expression, parent: ast.Expression | None, error: UsqlError, scope: Scope) -> Scalar:
     job = scope.script.job
-    if scope.locals or not _keeps_its_operands(parent) or not may_be_csharp(error, scope.script):
+    if scope.locals or not _keeps_its_operands(parent, scope):
         raise error
-    if is_ours_alone(node, scope):
+    if not may_be_csharp(error, scope.script):
+        raise _or_missing_assembly(error, scope.script)
+    if is_ours_alone(node, scope) and not isinstance(node, ast.InList | ast.Case):
         job.final_errors.update(error.diagnostics)
         raise error
     if job.lacks_assembly:
@@ -42,21 +44,32 @@ def _(node: ast.Expression, parent: ast.Expression | None, error: UsqlError, sco
     translation = Translation(scope)
     text = translation.text(node)
     columns = [Column(name, value.type) for value, name in translation.parameters.items()]
-    key = (text, tuple(columns), tuple(translation.declarations.values()), tuple(scope.script.usings))
-    if key not in job.compiled:
+    declarations = tuple(translation.declarations.values())
+    usings = tuple(dict.fromkeys(using for script in translation.scripts for using in usings_of(script)))
+    if (key := (text, tuple(columns), declarations, usings)) not in job.compiled:
         try:
-            compiled = compiler(node.span, scope.script).compile(
-                text, columns, usings_of(scope.script), node.span, declarations=list(translation.declarations.values())
-            )
+            compiled = compiler(node.span, scope.script).compile(text, columns, usings, node.span, None, declarations)
         except UsqlError as refusal:
-            final = _better(error, refusal, node.span)
+            final = _or_missing_assembly(
+                _better(_slip_in(node, refusal, scope) or error, refusal, node.span), scope.script
+            )
             job.final_errors.update(final.diagnostics)
             raise final from None
-        if parent is not None and stored_as(compiled.type) is None:
-            # Its value cannot leave C#, so more of the expression has to go.
-            raise error
         job.compiled[key] = member_for(compiled, scope.script)
+    if parent is not None and stored_as(job.compiled[key].returns) is None:
+        # Its value cannot leave C#, so more of the expression has to go.
+        raise error
+    job.compiled_spans.append(node.span)
     return call(job.compiled[key], *translation.parameters, span=node.span)
+
+
+def _or_missing_assembly(error: UsqlError, script: Script) -> UsqlError:
+    """A name that Python does not supply may be in the assembly for which Python was thought to stand in."""
+    missing, first = script.job.replaced_assembly, error.diagnostics[0]
+    if missing is None or first.code is not Code.UNKNOWN_NAME or first.span is None:
+        return error
+    note = Note(first.span, "no Python supplies what is used here")
+    return error_for([replace(missing.diagnostics[0], notes=(note,))])
 
 
 def may_be_csharp(error: UsqlError, script: Script) -> bool:
@@ -72,12 +85,10 @@ def is_compiled(value: Scalar) -> bool:
     return isinstance(value, Call) and value.member.batch_body is not None
 
 
-def _keeps_its_operands(parent: ast.Expression | None) -> bool:
+def _keeps_its_operands(parent: ast.Expression | None, scope: Scope) -> bool:
     if isinstance(parent, ast.Binary | ast.Unary):
         return parent.operator in ("&&", "||", "??", "!")
-    return parent is None or isinstance(
-        parent, ast.Conditional | ast.BuiltinCall | ast.Like | ast.InList | ast.Between | ast.Case | ast.IsNull
-    )
+    return parent is None or isinstance(parent, ast.Conditional | ast.IsNull) or is_ours_alone(parent, scope)
 
 
 def compiler(span: Span, script: Script) -> "CSharp":
@@ -91,6 +102,19 @@ def compiler(span: Span, script: Script) -> "CSharp":
 
 def usings_of(script: Script) -> list[str]:
     return [using.removeprefix("USING").replace("[", "").replace("]", "").strip() for using in script.usings]
+
+
+def _slip_in(node: ast.Expression, refusal: UsqlError, scope: Scope) -> UsqlError | None:
+    """Our error for the value that the compiler did not know, since we know the columns and it does not."""
+    targets = {id(each.target) for each in ast.walk(node) if isinstance(each, ast.MemberAccess | ast.Invocation)}
+    for each in ast.walk(node):
+        is_unknown = refusal.diagnostics[0].message.startswith(f"The name `{each.span.text}` does not exist")
+        if isinstance(each, ast.Name) and is_unknown and id(each) not in targets:
+            try:
+                expression_rule(each, scope)
+            except UsqlError as error:
+                return error
+    return None
 
 
 def _better(ours: UsqlError, theirs: UsqlError, span: Span) -> UsqlError:
@@ -114,7 +138,6 @@ def member_for(compiled: "Compiled", script: Script) -> Member:
     """A member whose parameters are those of `compiled`. If the user's code may not run yet, neither can this."""
     job, span, types = script.job, compiled.span, [column.type for column in compiled.parameters]
     may_run = job.may_run()
-    job.compiled_spans.append(span)
 
     def body(*values: Any) -> Any:
         if not may_run:
@@ -152,9 +175,10 @@ def member_for(compiled: "Compiled", script: Script) -> Member:
 
 
 def aggregator(node: ast.BuiltinCall, types: Sequence[Type], scope: Scope) -> Member:
-    """`AGG<T>`, as a member that takes an array of each argument's values."""
+    """`AGG<T>`, as a member that takes an array of the arguments of each row."""
     if scope.script.job.lacks_assembly:
         raise AlreadyReported
     name = Translation(scope).text(node.type_arguments[0])
     compiled = compiler(node.span, scope.script).aggregator(name, types, usings_of(scope.script), node.span)
+    scope.script.job.compiled_spans.append(node.span)
     return member_for(compiled, scope.script)

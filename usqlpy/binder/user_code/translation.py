@@ -7,38 +7,68 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
 
-from usqlpy.binder.dispatch import bind_expression
+from usqlpy.binder.csharp.creation import implied_name
+from usqlpy.binder.csharp.names import resolve_target
+from usqlpy.binder.dispatch import bind_alone
 from usqlpy.binder.files import is_file_function
-from usqlpy.binder.scopes import CSharpVariable, ScalarVariable, Scope
+from usqlpy.binder.scopes import CSharpVariable, Definition, Namespace, ScalarVariable, Scope, Script
+from usqlpy.binder.user_code.file_reads import is_file_call, is_file_class, refusal
+from usqlpy.binder.user_code.names import dotted, library_name, owner_of
+from usqlpy.binder.user_code.python import find_function
 from usqlpy.binder.variables import lookup_variable
-from usqlpy.diagnostics import Span, unsupported
-from usqlpy.dotnet import library
+from usqlpy.diagnostics import Span, UsqlError, unsupported
 from usqlpy.plan.scalars import Scalar
 from usqlpy.plan.stored import stored_as
+from usqlpy.plan.types import Type
 from usqlpy.syntax import ast
 
-_SQL_ONLY = (ast.BuiltinCall, ast.Like, ast.InList, ast.Between, ast.Case, ast.IsNull, ast.Subquery)
+Names = frozenset[str]
+"""Those that the expression itself has introduced, which hide columns."""
+
+_SQL_ONLY = (ast.BuiltinCall, ast.Like, ast.InList, ast.Between, ast.Case, ast.Subquery)
+_SPELT_IN_CSHARP = (ast.InList, ast.Between, ast.Case)
+_OUR_NAMESPACES = ("Microsoft.Analytics.Samples.", "Microsoft.Analytics.Defaults.")
 _SQL_TYPES = {"SQL.ARRAY": "SqlArray", "SQL.MAP": "SqlMap"}
-_WORD = re.compile(
-    r"""@"(?:[^"]|"")*"|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)+'|//.*|(?<![.\w])(@?\w+|SQL\.(?:ARRAY|MAP))(?!\w|\.(?:ARRAY|MAP))"""
+_SQL_WORDS = {"AND": "&&", "OR": "||", "NULL": "null"}
+_STRING = r"""@"(?:[^"]|"")*"|"(?:[^"\\]|\\.)*" """
+_TOKEN = re.compile(
+    rf"""(?P<holes>\$(?:{_STRING})) | {_STRING} | '(?:[^'\\]|\\.)+' | //.* | /\*(?s:.*?)\*/
+    | (?P<null>\bIS\s+(?:NOT\s+)?NULL\b)
+    | (?<![.\w\])]) (?P<path>(?:@*[^\W\d]\w*|\[[^\[\]\n]+\]) (?:\.(?:@?\w+|\[[^\[\]\n]+\]))*)""",
+    re.VERBOSE,
 )
+_INDEXED = re.compile(r"(?:\b(?!(?:return|in|case|else|AND|OR|NOT)\b)\w+|\])\s*$")
+_PART = re.compile(r"\[([^\]]+)\]|[@\w]+")
+_HOLE = re.compile(r"\{\{|\{((?:\([^{}]*\)|[^{}:])*)")
+_DECLARED = re.compile(r"[\w>\]?]\s+(\w+)\s*(?:=(?!=)|in\b)|(\w+)\s*=>|catch\s*\([\w.]+\s+(\w+)")
 
 
 @dataclass
 class Translation:
     scope: Scope
     parameters: dict[Scalar, str] = field(default_factory=dict)
-    declarations: dict[str, tuple[str | None, str, str]] = field(default_factory=dict)
+    declarations: dict[int, tuple[str | None, str, str]] = field(default_factory=dict)
     """The variables whose values exist only in C#, each after those that it uses."""
+    scripts: list[Script] = field(default_factory=list)
+    """Where the text came from, and so whose USING statements it needs."""
+    _root: ast.Node | None = None
+    _is_guarded: bool = False
 
     def text(self, node: ast.Node) -> str:
+        self._root = node
+        self.scripts.append(self.scope.script)
         # A key that is the whole expression is compiled as it was for GROUP BY, and so is found equal to it.
         self.scope = replace(self.scope, group_keys=self.scope.group_keys - {"".join(node.span.text.split())})
-        return self._text(node, frozenset(_declared_names(node)))
+        return self._text(node, frozenset())
 
-    def _text(self, node: ast.Node, own: frozenset[str]) -> str:
+    def _text(self, node: ast.Node, own: Names) -> str:
         if isinstance(node, ast.Expression) and (whole := self._replacement(node, own)) is not None:
             return whole
+        if _guarded(node) and not self._is_guarded:
+            return replace(self, _is_guarded=True)._written(node, own)
+        return self._written(node, own)
+
+    def _written(self, node: ast.Node, own: Names) -> str:
         match node:
             case ast.Identifier():
                 return f"@{node.text}" if node.span.text.startswith("[") else node.span.text
@@ -46,17 +76,30 @@ class Translation:
                 return f"{_SQL_TYPES[name]}<{', '.join(self._text(each, own) for each in node.arguments)}>"
             case ast.Literal(type="null"):
                 return "null"
+            case ast.Literal(value=bytes() as value):
+                return f"(new byte[] {{{', '.join(map(str, value))}}})"
             case ast.CSharp():
-                return f"({node.operand.span.text})"
+                inner = replace(self, scope=replace(self.scope, row=None))
+                return f"({inner._text(node.operand, own)})"
             case ast.Binary():
                 return f"({self._text(node.left, own)} {node.operator} {self._text(node.right, own)})"
             case ast.Unary():
                 return f"({node.operator} {self._text(node.operand, own)})"
+            case ast.IsNull() | ast.InList() | ast.Between() | ast.Case():
+                return f"({self._sql_operator(node, own)})"
+            case ast.Lambda() | ast.LinqQuery():
+                return self._spliced(node, own.union(_declared_names(node)))
+            case ast.NewAnonymous():
+                return f"new {{{', '.join(self._member(each, own) for each in node.initializer.items)}}}"
+            case ast.Assignment(target=ast.Name() as target) if target.identifier.text not in own:
+                return f"{self._text(target.identifier, own)} {node.operator} {self._text(node.value, own)}"
+            case ast.MemberAccess(target=ast.Name() as target) if self._is_type(target, node.member.text):
+                return self._spliced(node, own | {target.identifier.text})
             case ast.OtherStatement():
-                return _WORD.sub(lambda word: self._word(word, node.span, own), node.span.text)
+                return self._words(node.span, own)
         return self._spliced(node, own)
 
-    def _spliced(self, node: ast.Node, own: frozenset[str]) -> str:
+    def _spliced(self, node: ast.Node, own: Names) -> str:
         source, position, pieces = node.span.source.text, node.span.start, []
         for child in sorted(_children(node), key=lambda each: each.span.start):
             if child.span.start >= position:
@@ -64,49 +107,147 @@ class Translation:
                 position = child.span.end
         return "".join(pieces) + source[position : node.span.end]
 
-    def _replacement(self, node: ast.Expression, own: frozenset[str]) -> str | None:
+    def _member(self, item: ast.Expression, own: Names) -> str:
+        """Of an anonymous object, which may be named for a column that is about to lose its name."""
+        name = None if isinstance(item, ast.Assignment) else implied_name(item)
+        return f"@{name.text} = {self._text(item, own)}" if name else self._text(item, own)
+
+    def _sql_operator(self, node: ast.IsNull | ast.InList | ast.Between | ast.Case, own: Names) -> str:
+        def text(part: ast.Expression | None) -> str:
+            return f"({self._text(part, own)})" if part else "null"
+
+        if isinstance(node, ast.Case):
+            subject = f"{text(node.subject)} == " if node.subject else ""
+            arms = "".join(f"{subject}{text(test)} ? {text(result)} : " for test, result in node.arms)
+            return arms + text(node.otherwise)
+        operand = text(node.operand)
+        if isinstance(node, ast.Between):
+            test = f"{operand} >= {text(node.low)} && {operand} <= {text(node.high)}"
+        else:
+            items = node.items if isinstance(node, ast.InList) else [None]
+            test = " || ".join(f"{operand} == {text(item)}" for item in items)
+        return f"!({test})" if node.negated else test
+
+    def _is_type(self, name: ast.Name, member: str) -> bool:
+        """Whether a name that a column has too means a type here, as in `Guid.Parse(Guid)`."""
+        is_column = self.scope.row and self.scope.row.find(name.identifier.text)
+        return bool(is_column) and isinstance(resolve_target(name, member, self.scope), Type | Namespace)
+
+    def _replacement(self, node: ast.Expression, own: Names) -> str | None:
         """The name of the parameter or variable that stands for all of `node`, if one does."""
-        row = self.scope.row
-        target = node.target if isinstance(node, ast.MemberAccess) else None
-        if isinstance(node, ast.MemberAccess) and isinstance(target, ast.Name | ast.Variable):
-            name = target.identifier.text
-            if name not in own and (name.startswith("@@") or (row and row.find(node.member.text, name))):
+        scope, row = self.scope, self.scope.row
+        match node:
+            case ast.Variable():
+                return self._variable(node)
+            case ast.Name(identifier=name):
+                is_column = row and row.find(name.text) and name.text not in own and not node.is_global
+                return self._parameter(node) if is_column else None
+            case ast.Invocation(target=ast.Name(identifier=ast.Identifier(text="nameof"))):
                 return self._parameter(node)
-        if isinstance(node, ast.Variable):
-            return self._variable(node)
-        uses_own = any(isinstance(each, ast.Name) and each.identifier.text in own for each in ast.walk(node))
-        if isinstance(node, _SQL_ONLY) and uses_own:
-            raise unsupported("U-SQL's own operators on a lambda's variable, in C# that has to be compiled", node.span)
-        is_column = isinstance(node, ast.Name) and row and row.find(node.identifier.text) and not node.is_global
-        is_key = "".join(node.span.text.split()) in self.scope.group_keys
-        is_ours = is_column or is_key or is_ours_alone(node, self.scope)
-        return self._parameter(node) if is_ours and not uses_own else None
+            case ast.MemberAccess(target=ast.Name(identifier=name) | ast.Variable(identifier=name)) if (
+                name.text not in own and row and row.find(node.member.text, name.text)
+            ):
+                return self._parameter(node)
+            case ast.MemberAccess() if re.fullmatch(r"@@\w+\.((Account|Submit)\.)?\w+", node.span.text):
+                return self._parameter(node)
+            case ast.MemberAccess() if is_file_class(dotted(node, scope)[:-1], scope):
+                raise refusal(node.span.text, node.span, scope.script.job)
+        is_ours = is_ours_alone(node, scope)
+        # A parameter is computed for every row, so what is guarded takes its guard along.
+        guarded = [each for part in _guarded(node) for each in self._parts_of_ours(part)]
+        if not (is_ours or guarded or "".join(node.span.text.split()) in scope.group_keys):
+            return None
+        if isinstance(node, _SPELT_IN_CSHARP) and self._is_guarded:
+            return None
+        if own.isdisjoint(_free_names(node)) and node is not self._root and not isinstance(node, ast.Lambda):
+            return self._parameter(node)
+        if (is_ours and not isinstance(node, _SPELT_IN_CSHARP)) or any(find_function(each, scope) for each in guarded):
+            feature = "Python, `File` or U-SQL's own functions in this part of C# that has to be compiled"
+            raise self._final(unsupported(feature, node.span, help="compute that value in an earlier statement"))
+        return None
+
+    def _parts_of_ours(self, node: ast.Node) -> Iterator[ast.Expression]:
+        """Those that we must compute. An aggregate is computed in any case, and does not count."""
+        if not isinstance(node, ast.BuiltinCall):
+            if isinstance(node, ast.Expression) and is_ours_alone(node, self.scope):
+                yield node
+            for child in _children(node):
+                yield from self._parts_of_ours(child)
 
     def _parameter(self, node: ast.Expression) -> str:
-        value = bind_expression(node, self.scope)
+        value = bind_alone(node, self.scope)
         if stored_as(value.type) is None:
-            raise unsupported(f"passing a `{value.type}` to C# that has to be compiled", node.span)
+            raise self._final(unsupported(f"passing a `{value.type}` to C# that has to be compiled", node.span))
         return self.parameters.setdefault(value, f"__{len(self.parameters)}")
+
+    def _final(self, error: UsqlError) -> UsqlError:
+        self.scope.script.job.final_errors.update(error.diagnostics)
+        return error
 
     def _variable(self, node: ast.Variable) -> str:
         variable = lookup_variable(node, self.scope.script)
         if not isinstance(variable, CSharpVariable | ScalarVariable) or variable.definition is None:
             return self._parameter(node)
-        type, value, script = variable.definition
-        name = f"__{variable.name.text[1:]}_{value.span.start}"
-        if name not in self.declarations:
-            inner = Translation(Scope(script), self.parameters, self.declarations)
-            self.declarations[name] = (inner.text(type) if type else None, name, inner.text(value))
-        return name
+        if id(variable) not in self.declarations:
+            type, value = self._defined(variable.definition)
+            self.declarations[id(variable)] = (type, f"__variable{len(self.declarations)}", value)
+        return self.declarations[id(variable)][1]
 
-    def _word(self, word: re.Match[str], within: Span, own: frozenset[str]) -> str:
-        """A word of a statement that has no tree."""
-        if not word[1] or word[1] in _SQL_TYPES:
-            return _SQL_TYPES.get(word[1], word[0])
-        span = Span(within.source, within.start + word.start(), within.start + word.end())
-        name = ast.Identifier(word[1], span=span)
-        node = ast.Variable(name, span=span) if word[1].startswith("@") else ast.Name(name, span=span)
-        return self._replacement(node, own) or word[0]
+    def _defined(self, definition: Definition) -> tuple[str | None, str]:
+        from usqlpy.usercode.csharp import spell
+
+        type, value, script = definition
+        inner = Translation(Scope(script), self.parameters, self.declarations, self.scripts)
+        return spell(type) if isinstance(type, Type) else inner.text(type) if type else None, inner.text(value)
+
+    def _words(self, span: Span, own: Names) -> str:
+        """The text of a statement that has no tree."""
+
+        def within(start: int, end: int) -> Span:
+            return Span(span.source, span.start + start, span.start + end)
+
+        def translated(token: re.Match[str]) -> str:
+            def hole(found: re.Match[str]) -> str:
+                inside = within(token.start() + found.start(1), token.start() + found.end(1))
+                return "{" + self._words(inside, own) if found[1] else found[0]
+
+            if token["holes"]:
+                return _HOLE.sub(hole, token[0])
+            if token["null"]:
+                return "!= null" if "NOT" in token[0] else "== null"
+            if token[0].startswith("[") and _INDEXED.search(span.text[: token.start()]):
+                return "[" + self._words(within(token.start() + 1, token.end()), own)
+            return self._path(within(*token.span()), own) if token["path"] else token[0]
+
+        return _TOKEN.sub(translated, span.text)
+
+    def _path(self, span: Span, own: Names) -> str:
+        """A dotted name in such a statement."""
+        text = span.text
+        if plain := _SQL_WORDS.get(text) or _SQL_TYPES.get(".".join(text.split(".")[:2])):
+            return plain + "".join(f".{part}" for part in text.split(".")[2:])
+        parts = [
+            ast.Identifier(part[1] or part[0], span=Span(span.source, span.start, span.start + part.end()))
+            for part in _PART.finditer(text)
+        ]
+        first = parts[0]
+        nodes: list[ast.Expression] = [
+            (ast.Variable if first.text.startswith("@") else ast.Name)(first, span=first.span)
+        ]
+        for part in parts[1:]:
+            is_exported = part.text.startswith("@") and first.text in self.scope.script.packages
+            node = ast.Variable(part, first, span=part.span) if is_exported else None
+            nodes.append(node or ast.MemberAccess(nodes[-1], part, span=part.span))
+        if is_ours_alone(call := ast.Invocation(nodes[-1], (), span=span), self.scope) and first.text not in own:
+            if is_file_call(call, self.scope):
+                raise refusal(text, span, self.scope.script.job)
+            raise self._final(unsupported(f"calling `{text}` inside a loop, `switch` or `try`", span))
+        if isinstance(nodes[0], ast.Name) and parts[1:] and self._is_type(nodes[0], parts[1].text):
+            return text
+        for each in reversed(nodes):
+            if (name := self._replacement(each, own)) is not None:
+                return name + text[each.span.end - span.start :]
+        return text
 
 
 def _children(parent: ast.Node) -> Iterator[ast.Node]:
@@ -118,25 +259,39 @@ def _children(parent: ast.Node) -> Iterator[ast.Node]:
             pending.extend(item)
 
 
+def _guarded(node: ast.Node) -> list[ast.Node]:
+    """The parts of `node` that C# may not evaluate."""
+    match node:
+        case ast.Conditional():
+            return [node.when_true, node.when_false]
+        case ast.Binary(operator="&&" | "||" | "??"):
+            return [node.right]
+        case ast.ConditionalAccess():
+            return [node.access]
+        case ast.Case():
+            return list(_children(node))
+        case ast.Lambda():
+            return [node.body]
+    return []
+
+
 def is_ours_alone(node: ast.Expression, scope: Scope) -> bool:
-    """Whether the C# compiler knows nothing of it."""
-    return isinstance(node, _SQL_ONLY) or _is_formats_call(node, scope)
+    """Whether the C# compiler knows nothing of it, or must not be asked."""
+    if not isinstance(node, ast.Invocation | ast.NewObject):
+        return isinstance(node, _SQL_ONLY)
+    if isinstance(node, ast.Invocation) and (is_file_function(node.target) or is_file_call(node, scope)):
+        return True
+    is_format = library_name(owner_of(node, scope), scope.script).startswith(_OUR_NAMESPACES)
+    return is_format or find_function(node, scope) is not None
 
 
-def _is_formats_call(node: ast.Expression, scope: Scope) -> bool:
-    """Whether it calls a function of the formats library, which exists only here."""
-    if not (isinstance(node, ast.Invocation) and isinstance(node.target, ast.MemberAccess)):
-        return False
-    name = node.target.target.span.text.rpartition(".")[2].strip()
-    owner = scope.script.aliases.get(name)
-    declaration = library.declared_types().get(owner.name if owner else name)
-    return is_file_function(node.target) or bool(
-        declaration and declaration.namespace.startswith("Microsoft.Analytics.Samples")
-    )
+def _free_names(root: ast.Node) -> set[str]:
+    names = {each.identifier.text for each in ast.walk(root) if isinstance(each, ast.Name)}
+    statements = (each for each in ast.walk(root) if isinstance(each, ast.OtherStatement))
+    return names.union(*(re.findall(r"\w+", each.span.text) for each in statements)) - set(_declared_names(root))
 
 
 def _declared_names(root: ast.Node) -> Iterator[str]:
-    """The names that the expression itself introduces, which hide columns."""
     for node in ast.walk(root):
         match node:
             case ast.LambdaParameter(name=name) | ast.FromClause(variable=name) | ast.LetClause(variable=name):
@@ -145,7 +300,6 @@ def _declared_names(root: ast.Node) -> Iterator[str]:
                 yield name.text
             case ast.LocalDeclaration():
                 yield from (variable.text for variable, _ in node.variables)
-            case ast.NewAnonymous():
-                yield from (
-                    each.target.span.text for each in node.initializer.items if isinstance(each, ast.Assignment)
-                )
+            case ast.OtherStatement():
+                code = re.sub(_STRING.strip(), "", node.span.text)
+                yield from ("".join(groups) for groups in _DECLARED.findall(code))

@@ -53,7 +53,11 @@ class Compiled:
         except Thrown as thrown:
             pairs = zip(arrays, self.parameters, strict=True) if thrown.position >= 0 else ()
             row = [(each.type, from_arrow(array.slice(thrown.position, 1), each.type)[0]) for array, each in pairs]
-            raise self.fault(thrown, row) from None
+            failure = self.fault(thrown, row)
+        except UsqlError as crash:
+            failure = crash
+        self._hosts.abandon(failure)
+        raise failure
 
     def instance(self, arguments: Sequence[pa.Array] = ()) -> Extractor | Outputter | Operator:
         """The operator that an expression of an operator's type makes, given an array of one value for each parameter.

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from usqlpy.diagnostics import Code, Span, fault, located, shown
 from usqlpy.plan.stored import stored_as
-from usqlpy.plan.types import Column, Type, sql_array_of
+from usqlpy.plan.types import Column, Type, pair_of, sql_array_of
 from usqlpy.usercode.csharp.compiled import Compiled
 from usqlpy.usercode.csharp.faults import Thrown, compile_fault, exception_fault
 from usqlpy.usercode.csharp.hosts import Hosts, await_done
@@ -37,6 +37,7 @@ class CSharp:
         self._system_assemblies: set[str] = set()
         self._resources: dict[str, Path] = {}
         self._built: tuple[Library, Hosts] | None = None
+        self._all_hosts: list[Hosts] = []
         self._cleanup = ExitStack()
         self._folder: Path | None = None
 
@@ -48,6 +49,11 @@ class CSharp:
 
     def close(self) -> None:
         self._cleanup.close()
+
+    def interrupt(self) -> None:
+        """Make every call, in progress or later, raise KeyboardInterrupt."""
+        for hosts in self._all_hosts:
+            hosts.interrupt()
 
     def add_sources(self, paths: Iterable[Path]) -> None:
         """Files of the code-behind, which may use every assembly."""
@@ -107,11 +113,10 @@ class CSharp:
         return Compiled(type, tuple(parameters), span, assembly, hosts, library.sources)
 
     def aggregator(self, type_text: str, argument_types: Sequence[Type], usings: Sequence[str], span: Span) -> Compiled:
-        """`AGG<type_text>(...)`, as a function of a SQL.ARRAY for each argument. A null array is a group of no rows."""
-        lists = [Column(f"__values{index}", sql_array_of(type)) for index, type in enumerate(argument_types)]
-        if len(lists) not in (1, 2):
-            raise fault(Code.NO_OVERLOAD, "a user-defined aggregator takes one or two arguments", span)
-        return self.compile(aggregation(type_text, [each.name for each in lists]), lists, usings, span)
+        """`AGG<type_text>(...)`, as a function of a SQL.ARRAY of one argument or of pairs of two. Null is no rows."""
+        first, *rest = argument_types
+        rows = Column("__rows", sql_array_of(pair_of(first, *rest) if rest else first))
+        return self.compile(aggregation(type_text, rows.name, bool(rest)), [rows], usings, span)
 
     @cached_property
     def _tools(self) -> Toolchain:
@@ -128,6 +133,7 @@ class CSharp:
             command = [self._tools.mono, "--debug", "--optimize=-branch", str(library.host)]
             hosts = Hosts(command, library.assemblies, self._folder, self._variables)
             self._cleanup.callback(hosts.close)
+            self._all_hosts.append(hosts)
             self._built = library, hosts
         return self._built
 

@@ -30,6 +30,7 @@ class _Host:
         theirs = (their_requests, their_replies, their_lifeline)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._pipes = (os.fdopen(replies, "rb"), os.fdopen(requests, "wb"), os.fdopen(lifeline, "wb"))
+        self.abandoned_for: BaseException | None = None
         self.wire = Wire(*self._pipes[:2])
         try:
             self._process = subprocess.Popen(
@@ -45,8 +46,12 @@ class _Host:
             for descriptor in theirs:
                 os.close(descriptor)
 
-    def kill(self) -> None:
+    def abort(self) -> None:
+        """Without waiting, which a signal handler cannot do safely."""
         self._process.kill()
+
+    def kill(self) -> None:
+        self.abort()
         self._process.wait()
 
     def close(self) -> None:
@@ -87,7 +92,7 @@ class Hosts:
         self._lock = threading.RLock()
         self._idle: list[_Host] = []
         self._busy: set[_Host] = set()
-        self._is_closed = False
+        self._is_closed = self._is_interrupted = False
 
     def __reduce__(self) -> tuple[type["Hosts"], tuple[object, ...]]:
         """Another process starts hosts of its own."""
@@ -97,6 +102,8 @@ class Hosts:
     def request(self, message: Message, expression: Path, span: Span) -> Iterator[Wire]:
         """The wire of a host that is ours alone. One that is left in the middle of a request is ended."""
         with self._lock:
+            if self._is_interrupted:
+                raise KeyboardInterrupt
             if self._is_closed:
                 raise fault(Code.EXCEPTION, "the job ended before this C# could run", span)
             host = self._idle.pop() if self._idle else self._start()
@@ -108,7 +115,7 @@ class Hosts:
             yield host.wire
             is_sound = True
         except Disconnected:
-            raise host.cause_of_death(span) from None
+            raise host.abandoned_for or host.cause_of_death(span) from None
         finally:
             with self._lock:
                 self._busy.remove(host)
@@ -116,6 +123,17 @@ class Hosts:
                     self._idle.append(host)
                 else:
                     host.close()
+
+    def interrupt(self) -> None:
+        self._is_interrupted = True
+        self.abandon(KeyboardInterrupt())
+
+    def abandon(self, reason: BaseException) -> None:
+        """End the requests in progress with `reason`. An engine waits for its threads, which these may never free."""
+        with self._lock:
+            for host in self._busy:
+                host.abandoned_for = reason
+                host.abort()
 
     def close(self) -> None:
         """End every host. A thread that is waiting for one gets an error."""

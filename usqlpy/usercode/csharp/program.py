@@ -13,6 +13,7 @@ _ALWAYS_USED = (
     "System",
     "System.Collections.Generic",
     "System.Data",
+    "System.IO",
     "System.Linq",
     "System.Text",
     "System.Text.RegularExpressions",
@@ -70,12 +71,12 @@ def expression_program(
     return Source("expression", "\n".join([*_directives(usings, "\n".join(body)), *body]))
 
 
-def aggregation(type_text: str, lists: Sequence[str]) -> str:
-    """An expression that feeds the values of `lists`, which are null for no rows, to a new IAggregate."""
-    values = ", ".join(f"{name}[__row]" for name in lists)
+def aggregation(type_text: str, rows: str, are_pairs: bool) -> str:
+    """An expression that feeds the list `rows`, which may be null, to a new IAggregate."""
+    values = "__row.Key, __row.Value" if are_pairs else "__row"
     return (
         f"global::Usqlpy.Formula.Call(() => {{ var __aggregate = new {type_text}(); __aggregate.Init(); "
-        f"for (int __row = 0; __row < {lists[0]}?.Count; __row++) __aggregate.Accumulate({values}); "
+        f"if ({rows} != null) foreach (var __row in {rows}) __aggregate.Accumulate({values}); "
         "return __aggregate.Terminate(); })"
     )
 

@@ -85,9 +85,26 @@ namespace Usqlpy
         public override long Start => 0;
         public override long Length => BaseStream.Length;
 
-        public override IEnumerable<Stream> Split(params byte[] delimiter)
+        public override IEnumerable<Stream> Split(params byte[] delimiter) =>
+            delimiter == null || delimiter.Length == 0 ? Lines() : Records(delimiter);
+
+        IEnumerable<Stream> Lines()
         {
-            if (delimiter == null || delimiter.Length == 0) throw new ArgumentException("the delimiter is empty");
+            var line = new List<byte>();
+            for (int next, before = -1; (next = BaseStream.ReadByte()) >= 0; before = next)
+            {
+                if (next != '\r' && next != '\n') line.Add((byte)next);
+                else if (next == '\r' || before != '\r')
+                {
+                    yield return new MemoryStream(line.ToArray(), false);
+                    line.Clear();
+                }
+            }
+            if (line.Count > 0) yield return new MemoryStream(line.ToArray(), false);
+        }
+
+        IEnumerable<Stream> Records(byte[] delimiter)
+        {
             var record = new byte[1024];
             int length = 0, last = delimiter[delimiter.Length - 1];
             for (int next; (next = BaseStream.ReadByte()) >= 0;)

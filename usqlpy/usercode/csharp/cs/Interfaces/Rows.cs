@@ -72,7 +72,7 @@ namespace Microsoft.Analytics.Interfaces
         public abstract long Start { get; }
         public abstract long Length { get; }
 
-        /// <summary>The stretches of the input between delimiters. Nothing follows a final delimiter.</summary>
+        /// <summary>The stretches of the input between delimiters, by default line ends. None follows the last.</summary>
         public abstract IEnumerable<Stream> Split(params byte[] delimiter);
     }
 

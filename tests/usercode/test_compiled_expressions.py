@@ -1,0 +1,165 @@
+"""Whole scripts whose expressions go to the C# compiler. Each expected value follows from C#'s rules."""
+
+import pytest
+
+import usqlpy
+from tests.system import require
+
+CODE = """
+using System; using System.Linq; using Microsoft.Analytics.Interfaces;
+namespace Lab {
+    public static class Fn {
+        public static int Twice(int n) { return 2 * n; }
+        public static string Same(string s) { return s; }
+        public static int Share(int n) { return 12 / n; }
+        public static bool Flag(bool b) { return b; }
+        public static Box Find(int n) { return n == 0 ? null : new Box { n = n }; }
+        public static string Shout(this string s) { return s + "!"; }
+        public const string Comma = ",";
+    }
+    public class Box { public int n; public int Plus(int m) { return n + m; } }
+    public static class JsonFunctions { public static int Own(int n) { return n; } }
+    public class Total : IAggregate<int?, string> {
+        int sum, nulls;
+        public override void Init() { sum = nulls = 0; }
+        public override void Accumulate(int? n) { if (n == null) nulls++; else sum += n.Value; }
+        public override string Terminate() { return sum + "/" + nulls; }
+    }
+}"""
+ROWS = '@t = SELECT * FROM (VALUES (0, "a", 5, "7"), (3, (string) null, 6, "8")) AS T(n, s, [my col], Guid);'
+OUTPUT = 'OUTPUT @r TO "/out.txt" ORDER BY v USING Outputters.Text(quoting: false, nullEscape: "null");'
+
+
+@pytest.fixture
+def run(tmp_path):
+    require("mcs", "apt-get install mono-mcs libnewtonsoft-json5.0-cil")
+
+    def run(query, before="", code=CODE, **options):
+        script = tmp_path / "a.usql"
+        script.write_text(f"{before}\n{ROWS}\n@r = {query};\n{OUTPUT}")
+        if code:
+            (tmp_path / "a.usql.cs").write_text(code)
+        usqlpy.run(script, **options)
+        return " ".join((tmp_path / "out.txt").read_text().splitlines())
+
+    return run
+
+
+def block(type, statements):
+    return f"((Func<{type}>) (() => {{ {statements} }}))()"
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        (block("int", "int sum = 0; for (int i = 0; i <= n; i++) sum += i; return sum;"), "0 6"),
+        (block("int", "int sum = 0; for (int n = 0; n < 3; n++) sum += n; return sum;"), "3 3"),
+        (block("int", "switch (t.n) { case 0: return [my col]; default: return t.[my col] * 2; }"), "5 12"),
+        (block("int", "try { return 6 / n; } catch (Exception s) { return -1; }"), "-1 2"),
+        (block("string", 'while (s != NULL AND n < 9) return $"{n:00}n{s}"; return "n";'), "00na n"),
+        (block("int", "var a = new [] {1, 2, 3, 4}; do { return a[n] + a [n]; } while (s IS NULL);"), "2 8"),
+        ('(int) Newtonsoft.Json.Linq.JObject.Parse("{a:" + n + "}")["a"]', "0 3"),
+        ('(n + 0.5).ToString("F1", new System.Globalization.CultureInfo("de-DE"))', "0,5 3,5"),
+        ("Lab.Fn.Twice(new { n, s = s, t.Guid }.n)", "0 6"),
+        ("new Lab.Box { n = n }.Plus((n + 1) * 2)", "2 11"),
+        ('$"{Lab.Fn.Twice(n),2:00}|{[my col]}|{{n}}"', "00|5|{n} 06|6|{n}"),
+        ("Lab.Fn.Flag(n > 1 AND s == NULL OR NOT (n >= 0))", "False True"),
+        ('Lab.Fn.Flag(s LIKE "a%")', "False True"),
+        ("Lab.Fn.Twice(n) IN (6, Lab.Fn.Twice(9))", "False True"),
+        ("Lab.Fn.Find(n) IS NULL", "False True"),
+        ("Lab.Fn.Find(n)?.Plus(1) ?? -1", "-1 4"),
+        ("new [] {1, 3}.Count(x => x IN (n, 9) && Lab.Fn.Flag(x BETWEEN 2 AND 4))", "0 1"),
+        ("(from x in new [] {1, 2} let y = Lab.Fn.Twice(x) select y + n).Sum()", "6 12"),
+        ("Lab.Fn.Same(Guid + Guid.Empty.ToString().Substring(0, 1) + nameof(n))", "70n 80n"),
+        ('Lab.Fn.Same(Path.GetExtension("a.b") + @@JobInfo.Name.ToUpper())', ".bA .bA"),
+        ("Lab.JsonFunctions.Own(n)", "0 3"),
+        ('Microsoft.Analytics.Samples.Formats.Json.JsonFunctions.JsonTuple(Lab.Fn.Same("{\\"a\\":1}"))["a"]', "1 1"),
+        ("Lab.Fn.Twice(new SQL.ARRAY<int> {n}.Count)", "2 2"),
+        ("n != 0 && Lab.Fn.Share(n) == 4", "False True"),
+        ("n == 0 ? -1 : Lab.Fn.Share(n)", "-1 4"),
+        ("s ?? Lab.Fn.Share(n).ToString()", "4 a"),
+        ("CASE WHEN n == 0 THEN -1 ELSE Lab.Fn.Share(n) END", "-1 4"),
+        ("1 + (n == 0 ? -1 : Lab.Fn.Share(n))", "0 5"),
+        ("Lab.Fn.Twice(CASE n WHEN 0 THEN -1 ELSE Lab.Fn.Share(n) END)", "-2 8"),
+        ("Lab.Fn.Flag(n != 0 && Lab.Fn.Share(n) IN (4, 5))", "False True"),
+        ("new [] {1}.Any(x => n != 0 && Lab.Fn.Share(n) IN (4, 5))", "False True"),
+        ('Lab.Fn.Flag(n != 0 && (12 / n).ToString() LIKE "4")', "False True"),
+    ],
+)
+def test_expression(run, expression, expected):
+    assert run(f"SELECT {expression} AS v FROM @t AS t") == expected
+
+
+@pytest.mark.parametrize(
+    ("before", "query", "expected"),
+    [
+        ("", "SELECT Lab.Fn.Share(n) AS v FROM (SELECT * FROM @t WHERE n != 0) AS u", "4"),
+        ("", "SELECT n AS v FROM (SELECT * FROM @t WHERE n != 0) AS u WHERE Lab.Fn.Share(n) == 4", "3"),
+        ("", "SELECT Lab.Fn.Twice(n) AS v FROM @t GROUP BY Lab.Fn.Twice(n)", "0 6"),
+        ("", "SELECT Lab.Fn.Twice(n) + COUNT(*) AS v FROM @t GROUP BY Lab.Fn.Twice(n)", "1 7"),
+        ("", "SELECT Lab.Fn.Twice((int) SUM(Lab.Fn.Twice(n))) AS v FROM @t", "12"),
+        ("", "SELECT Lab.Fn.Twice((int) ROW_NUMBER() OVER (ORDER BY n)) AS v FROM @t", "2 4"),
+        ("", "SELECT AGG<Lab.Total>(n == 0 ? (int?) null : n) AS v FROM @t", "3/1"),
+        ("", "SELECT AGG<Lab.Total>(n) AS v FROM @t WHERE n > 9", "0/0"),
+        ("USING Lab;", "SELECT AGG<Total>(DISTINCT 4).Shout() AS v FROM @t", "4/0!"),
+        ("USING F = Lab.Fn;", "SELECT F.Twice(n) AS v FROM @t", "0 6"),
+        ("DECLARE @b = new Lab.Box { n = 4 };", "SELECT @b.Plus(n) AS v FROM @t", "4 7"),
+        ("DECLARE @b Lab.Box = Lab.Fn.Find(1); DECLARE @k = @b.n;", "SELECT @k + n AS v FROM @t", "1 4"),
+        ("DECLARE @f Func<int, int> = x => { while (x < 4) x += 2; return x; };", "SELECT @f(n) AS v FROM @t", "4 5"),
+        ("DECLARE @f Func<int, int> = x => x + 1;", "SELECT Lab.Fn.Twice(@f(n)) AS v FROM @t", "2 8"),
+        (
+            """CREATE PACKAGE P(@k int) AS BEGIN USING Lab; EXPORT @b = new Box { n = @k }; END;
+               IMPORT PACKAGE P(1) AS a; IMPORT PACKAGE P(10) AS b;""",
+            "SELECT a.@b.Plus(b.@b.n) + n AS v FROM @t",
+            "11 14",
+        ),
+        (
+            """CREATE FUNCTION G(@u TABLE(n int), @f Func<int, int>) RETURNS @o AS
+               BEGIN @o = SELECT Lab.Fn.Twice(@f(n)) AS v FROM @u; END;
+               @u = SELECT * FROM (VALUES (1)) AS U(n);""",
+            "G(@u, x => x + 1)",
+            "4",
+        ),
+    ],
+)
+def test_query(run, before, query, expected):
+    assert run(query, before) == expected
+
+
+@pytest.mark.parametrize("code", [CODE, None], ids=["code-behind", "alone"])
+@pytest.mark.parametrize(
+    ("expression", "words"),
+    [
+        ("s.Lenght", "did you mean `Length`"),
+        ("Mth.Abs(n)", "did you mean `Math`"),
+        ("S.Trim()", "did you mean `s`"),
+        ("nn + 1", "has no column `nn`"),
+        ("len(s)", "C# has methods"),
+        ("s.Substring()", "it has `"),
+    ],
+)
+def test_a_slip_keeps_its_message(run, expression, words, code):
+    with pytest.raises(usqlpy.ScriptError, match=words):
+        run(f"SELECT {expression} AS v FROM @t", code=code)
+
+
+def test_a_slip_inside_a_call_of_the_users(run):
+    with pytest.raises(usqlpy.ScriptError, match="has no column `nn`"):
+        run("SELECT Lab.Fn.Twice(nn) AS v FROM @t")
+
+
+def test_a_compile_error_is_at_the_users_line(run):
+    with pytest.raises(usqlpy.ScriptError, match=r"a\.usql\.cs:5:"):
+        run("SELECT Lab.Fn.Twice(n) AS v FROM @t", code=CODE.replace("2 * n", "2 * m"))
+
+
+def test_without_mono(run, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(usqlpy.UnsupportedError, match="apt install mono-mcs"):
+        run("SELECT Lab.Fn.Twice(n) AS v FROM @t")
+
+
+@pytest.mark.parametrize("expression", ["Lab.Fn.Twice(n)", "AGG<Lab.Total>(n)", block("int", "for (;;) return 1;")])
+def test_no_user_code(run, expression):
+    with pytest.raises(usqlpy.UnsupportedError, match="turned off"):
+        run(f"SELECT {expression} AS v FROM @t", code="class Broken { int x = }", user_code=False)

@@ -1,0 +1,54 @@
+"""A job that is told to stop does so, and leaves no process, even while user code loops for ever."""
+
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+
+from tests.command import COMMAND
+from tests.system import require
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals")
+
+CSHARP = """public class L { public static int F(int n, string folder) {
+    System.IO.File.WriteAllText(folder + "/started", ""); while (true) { } } }"""
+PYTHON = """
+class L:
+    def F(n: int, folder: str) -> int:
+        open(folder + '/started', 'w').close()
+        while True: pass
+"""
+CALL = 'SELECT L.F(n, "FOLDER") AS v FROM @t'
+REDUCE = f"""REDUCE @t ALL PRODUCE v int
+    USING new Extension.Python.Reducer(@"{PYTHON}def usqlml_main(df): L.F(1, 'FOLDER')")"""
+
+
+@pytest.mark.parametrize(
+    ("query", "suffix", "code"),
+    [(CALL, "cs", CSHARP), (CALL, "py", PYTHON), (REDUCE, "py", "")],
+    ids=["csharp", "python", "extension"],
+)
+def test_an_interrupt_ends_it(tmp_path, query, suffix, code):
+    if suffix == "cs":
+        require("mcs", "apt-get install mono-mcs")
+    for number in range(3):
+        (tmp_path / f"in{number}.csv").write_text("1\n" * 50_000)
+    (tmp_path / f"a.usql.{suffix}").write_text(code)
+    (tmp_path / "a.usql").write_text(
+        f"""@t = EXTRACT n int FROM "/in{{*}}.csv" USING Extractors.Csv();
+        @r = {query.replace("FOLDER", str(tmp_path))}; OUTPUT @r TO "/out.csv" USING Outputters.Csv();"""
+    )
+    with subprocess.Popen([*COMMAND, "run", tmp_path / "a.usql"], start_new_session=True) as job:
+        try:
+            while not (tmp_path / "started").exists():
+                assert job.poll() is None
+                time.sleep(0.02)
+            job.send_signal(signal.SIGTERM)
+            assert job.wait(15) == 130
+        finally:
+            job.kill()
+    with pytest.raises(ProcessLookupError):
+        os.killpg(job.pid, 0)
+    assert not (tmp_path / "out.csv").exists()

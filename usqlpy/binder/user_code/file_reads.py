@@ -1,0 +1,111 @@
+"""`System.IO.File` in a script's own expressions, which reads deployed resources and the data root and nothing else."""
+
+import codecs
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from usqlpy.binder.csharp.arguments import Argument
+from usqlpy.binder.csharp.members import no_overload
+from usqlpy.binder.csharp.overloads import Candidate, best_match
+from usqlpy.binder.scopes import AlreadyReported, Job, Scope
+from usqlpy.binder.user_code.names import full_names, owner_of
+from usqlpy.diagnostics import Code, Span, UsqlError, fault, located, shown, unsupported
+from usqlpy.dotnet.signatures import parse_type
+from usqlpy.dotnet.text import encodings
+from usqlpy.plan.members import Form, Member, Parameter
+from usqlpy.plan.scalars import Scalar
+from usqlpy.plan.types import BOOL, BYTES, OBJECT, STRING, array_of
+from usqlpy.runtime.exceptions import DotNetError
+from usqlpy.runtime.values import from_units
+from usqlpy.storage.addresses import DATA_ROOT, split_root
+from usqlpy.syntax import ast
+
+_CLASSES = ("System.IO.File", "System.IO.Directory")
+_RESULTS = {"ReadAllText": STRING, "ReadAllLines": array_of(STRING), "ReadAllBytes": BYTES, "Exists": BOOL}
+_LITERALLY = {ord(character): f"%{ord(character):02X}" for character in "%{}"}
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n)|([^\r\n]+)")
+_MARKS = {
+    codecs.BOM_UTF32_LE: encodings.UTF32,
+    codecs.BOM_UTF32_BE: encodings.BIG_ENDIAN_UTF32,
+    codecs.BOM_UTF8: encodings.UTF8,
+    codecs.BOM_UTF16_LE: encodings.UNICODE,
+    codecs.BOM_UTF16_BE: encodings.BIG_ENDIAN_UNICODE,
+}
+
+
+def is_file_class(parts: Sequence[str], scope: Scope) -> bool:
+    return any(name in _CLASSES for name in full_names(parts, scope.script))
+
+
+def is_file_call(node: ast.Expression, scope: Scope) -> bool:
+    return isinstance(node, ast.Invocation) and is_file_class(owner_of(node, scope), scope)
+
+
+def refusal(name: str, span: Span, job: Job) -> UsqlError:
+    cure = f"a script's own expressions can call File.{', '.join(_RESULTS)}, outside any loop, switch or try"
+    error = unsupported(f"`{name}` here", span, help=cure)
+    job.final_errors.update(error.diagnostics)
+    return error
+
+
+def call_file(node: ast.Invocation, arguments: Sequence[Argument], scope: Scope) -> Scalar:
+    assert isinstance(node.target, ast.MemberAccess)
+    job, name = scope.script.job, node.target.member.text
+    if name not in _RESULTS or _CLASSES[0] not in full_names(owner_of(node, scope), scope.script):
+        raise refusal(node.target.span.text, node.target.span, job)
+    forms: list[tuple[Parameter, ...]] = [(Parameter("path", STRING, accepts_null=name == "Exists"),)]
+    if name in ("ReadAllText", "ReadAllLines"):
+        forms.append((*forms[0], Parameter("encoding", parse_type("Encoding"), accepts_null=False)))
+    body, result = _body(name, node.span, job), _RESULTS[name]
+    members = (
+        Member(f"File.{name}", Form.METHOD, OBJECT, name, True, (), form, result, False, body, is_volatile=True)
+        for form in forms
+    )
+    candidates = [Candidate(member, {}) for member in members]
+    if (match := best_match(candidates, arguments, node.span)) is None:
+        raise no_overload(f"`File.{name}`", candidates, arguments, node.span)
+    return match.call([], node.span)
+
+
+def _body(name: str, span: Span, job: Job) -> Callable[..., Any]:
+    may_run = job.may_run()
+
+    # Most calls name the same file in every row.
+    @lru_cache(maxsize=16)
+    def body(path: str | None, encoding: encodings.Encoding = encodings.UTF8) -> Any:
+        if not may_run:
+            raise AlreadyReported
+        with located(span):
+            file = _find(from_units(path), job) if path else None
+        if name == "Exists":
+            return file is not None
+        if file is None:
+            cure = "name a file of DEPLOY RESOURCE, or one under the data root"
+            raise DotNetError("FileNotFoundException", f"there is no file {shown(from_units(path or ''))}", cure)
+        try:
+            content = file.read_bytes()
+        except OSError as error:
+            raise DotNetError("IOException", f"the file cannot be read: {error.strerror}") from None
+        if name == "ReadAllBytes":
+            return content
+        mark = next(filter(content.startswith, _MARKS), b"")
+        text = encodings.decode(_MARKS.get(mark, encoding), content[len(mark) :])
+        return text if name == "ReadAllText" else [ended or last for ended, last in _LINE.findall(text)]
+
+    return body
+
+
+def _find(path: str, job: Job) -> Path | None:
+    # The service's working directory was on Windows, which ignores case.
+    deployed = {name.casefold(): file for name, file in job.resources.items()}
+    if resource := deployed.get(re.sub(r"^\.[/\\]", "", path).casefold()):
+        return resource
+    if split_root(path)[0] == DATA_ROOT:
+        file = job.surroundings.store.stat(path.translate(_LITERALLY))
+        if file is None or file.local_path:
+            return file.local_path if file else None
+    message = f"`File` reads only deployed resources and the data root, and {shown(path)} is in neither"
+    raise fault(Code.BAD_PATH, message, help="DEPLOY RESOURCE it, and use its name alone")
