@@ -6,21 +6,27 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from usqlpy import job
 from usqlpy.cli.options import Assemblies, Config, DataRoot, Mounts, Params, pairs
-from usqlpy.cli.terminal import counted, show_diagnostics, show_text
+from usqlpy.cli.terminal import counted, show_diagnostics, show_table, show_text
 from usqlpy.diagnostics import Code, Diagnostic, Status, UnsupportedError, fault
+from usqlpy.request import Request
+
+if TYPE_CHECKING:
+    from usqlpy.porting.assess import Assessment
 
 _STYLES = {Status.OK: "green", Status.UNSUPPORTED: "yellow", Status.NEEDS: "yellow", Status.ERROR: "red"}
+_MOST_LISTED = 20
 
 
 class Format(StrEnum):
     TEXT = "text"
     JSON = "json"
+    HTML = "html"
 
 
 def command(
@@ -33,24 +39,38 @@ def command(
     assembly: Assemblies = None,
     config: Config = None,
 ) -> None:
-    """Find the faults in scripts, without their data and without running them."""
+    """Find the faults in scripts, without their data and without running them.
+
+    Several scripts, or a folder, are assessed together: each may use what the others define.
+    """
     params, mounts, assemblies = pairs("--param", param), pairs("--mount", mount), pairs("--assembly", assembly)
-    reports = [
-        job.check(
-            script,
-            syntax_only=syntax_only,
-            data_root=data_root,
-            params=params,
-            mounts=mounts,
-            assemblies=assemblies,
-            config=config,
-        )
-        for script in _scripts(paths)
-    ]
-    if format is Format.JSON:
-        print(json.dumps({"scripts": [_as_json(report) for report in reports]}, indent=2))
+    if syntax_only and format is Format.HTML:
+        raise fault(Code.USAGE, "the HTML page needs more than syntax", help="leave out --syntax-only")
+    scripts = list({script.resolve(): script for script in _scripts(paths)}.values())
+    folders = [path for path in paths if path.is_dir()]
+    assessment = None
+    if syntax_only:
+        reports: Sequence[job.Report] = [job.check(script, syntax_only=True) for script in scripts]
+    elif folders or len(scripts) > 1 or format is Format.HTML:
+        from usqlpy.porting.assess import assess
+
+        assessment = assess([Request(each, data_root, params, mounts, assemblies, config) for each in scripts], folders)
+        reports = assessment.reports
     else:
-        _show(reports)
+        reports = [
+            job.check(
+                scripts[0], data_root=data_root, params=params, mounts=mounts, assemblies=assemblies, config=config
+            )
+        ]
+
+    if format is Format.JSON:
+        print(json.dumps({"scripts": list(map(_as_json, reports)), **_overview_as_json(assessment)}, indent=2))
+    elif format is Format.HTML and assessment:
+        from usqlpy.porting.assess.page import page
+
+        sys.stdout.buffer.write(page(assessment).encode())
+    else:
+        _show(reports, assessment)
     statuses = {report.status for report in reports}
     if statuses & {Status.ERROR, Status.NEEDS}:
         raise typer.Exit(1)
@@ -68,14 +88,35 @@ def _scripts(paths: Sequence[Path]) -> Iterator[Path]:
             raise fault(Code.USAGE, f"there is no .usql file in {path}")
 
 
-def _show(reports: Sequence[job.Report]) -> None:
+def _show(reports: Sequence[job.Report], assessment: "Assessment | None") -> None:
     for report in reports:
         show_diagnostics(report.diagnostics, sys.stdout)
         show_text(f"{report.path}: {report.status}", _STYLES[report.status])
+    if assessment:
+        _show_overview(assessment)
     if len(reports) > 1:
         counts = Counter(report.status for report in reports)
         tally = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
         show_text(f"{counted(len(reports), 'script')}: {tally}", "bold")
+
+
+def _show_overview(assessment: "Assessment") -> None:
+    blockers = [(str(each.holds_up), str(each.code), each.message) for each in assessment.blockers]
+    _show_list(("holds up", "code", "blocker"), blockers, _MOST_LISTED)
+    for kind, needs in assessment.needs.items():
+        rows = [(str(len(need.scripts)), need.name, need.note) for need in needs]
+        _show_list(("scripts", kind, ""), rows, _MOST_LISTED if kind == "inputs" else len(rows))
+    steps = [(str(number), str(script)) for number, script in enumerate(assessment.order, 1)]
+    _show_list(("order", "script"), steps, len(steps))
+    show_text("")
+
+
+def _show_list(heading: Sequence[str], rows: Sequence[Sequence[str]], most: int) -> None:
+    if rows:
+        show_text("")
+        show_table([heading, *rows[:most]], numeric=(0,))
+    if len(rows) > most:
+        show_text(f"and {len(rows) - most:,} more, which --format html and --format json list")
 
 
 def _as_json(report: job.Report) -> dict[str, object]:
@@ -87,7 +128,43 @@ def _entry(diagnostic: Diagnostic) -> dict[str, object]:
         "code": str(diagnostic.code),
         "severity": "warning" if diagnostic.is_warning else "error",
         "message": diagnostic.message,
+        "source": diagnostic.span and diagnostic.span.source.name,
         "line": diagnostic.line,
         "column": diagnostic.column,
         "help": diagnostic.help,
     }
+
+
+def _overview_as_json(assessment: "Assessment | None") -> dict[str, object]:
+    if assessment is None:
+        return {}
+    numbers = {node: number for number, node in enumerate(assessment.lineage.nodes)}
+    return {
+        "blockers": [
+            {
+                "code": str(each.code),
+                "message": each.message,
+                "help": each.help,
+                "scripts": _names(each.scripts),
+                "downstream": _names(each.downstream),
+            }
+            for each in assessment.blockers
+        ],
+        **{
+            kind: [
+                {"name": need.name, "missing": need.is_missing, "note": need.note, "scripts": _names(need.scripts)}
+                for need in needs
+            ]
+            for kind, needs in assessment.needs.items()
+        },
+        "order": _names(assessment.order),
+        "after": {str(script): _names(firsts) for script, firsts in assessment.after.items()},
+        "lineage": {
+            "nodes": [{"kind": node.kind, "name": node.name} for node in numbers],
+            "edges": [[numbers[source], numbers[target]] for source, target in assessment.lineage.edges],
+        },
+    }
+
+
+def _names(scripts: Sequence[Path]) -> list[str]:
+    return list(map(str, scripts))

@@ -1,0 +1,49 @@
+"""Assess a folder of scripts with no data: paths in, an `Assessment` out. Nothing is run, and nothing is changed.
+
+The binder is the only judge. `trial` binds one script against a catalog that borrows what other scripts make, and
+`survey` repeats that until no script would borrow anything else. `layout` knows which scripts belong together, and
+where their C# is. From the trials, `lineage` and `order` work out what flows where, and `findings` what stands in the
+way. `page` and `drawing` make the HTML.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from usqlpy.job import Report, deep_recursion
+from usqlpy.porting.assess.findings import Blocker, Need, blockers, needs, report_on
+from usqlpy.porting.assess.layout import Layout
+from usqlpy.porting.assess.lineage import Lineage, trace
+from usqlpy.porting.assess.order import dependencies, run_order
+from usqlpy.porting.assess.survey import Survey
+from usqlpy.request import Request
+
+__all__ = ["Assessment", "assess"]
+
+
+@dataclass(frozen=True)
+class Assessment:
+    root: Path
+    """The folder that holds every script."""
+    reports: Sequence[Report]
+    blockers: Sequence[Blocker]
+    """Those that hold up most scripts come first."""
+    needs: Mapping[str, Sequence[Need]]
+    """Mounts, parameters, assemblies, connections and inputs, under those names."""
+    order: Sequence[Path]
+    after: Mapping[Path, Sequence[Path]]
+    """For each script, those whose files, rows or definitions it uses."""
+    lineage: Lineage
+
+
+def assess(requests: Sequence[Request], folders: Sequence[Path]) -> Assessment:
+    """C# projects are looked for in `folders` and beside them."""
+    layout = Layout([request.script for request in requests], folders)
+    with deep_recursion():
+        survey = Survey(requests, layout)
+        survey.settle()
+    lineage = trace(survey)
+    after = dependencies(survey, lineage)
+    reports = [report_on(request.script, survey) for request in requests]
+    found = blockers(reports, survey, after), needs(reports, survey, lineage)
+    return Assessment(layout.root, reports, *found, run_order(survey, after), after, lineage)

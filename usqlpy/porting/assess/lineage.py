@@ -1,0 +1,109 @@
+"""Which files and tables each script reads and writes."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from glob import escape
+from pathlib import Path
+from typing import Literal
+
+from usqlpy.catalog import Name, ObjectKind, written
+from usqlpy.catalog.state import slot_of
+from usqlpy.porting.assess.survey import Survey, Unit
+from usqlpy.storage import PathPattern
+from usqlpy.storage.addresses import DATA_ROOT, Root, RootKind
+from usqlpy.storage.patterns import Step, plain_name
+
+
+@dataclass(frozen=True)
+class Node:
+    kind: Literal["script", "file", "table"]
+    name: str
+    owner: Path | None = None
+    """A script itself; for a file or a table, the script that tells it from its namesakes."""
+
+
+@dataclass
+class Lineage:
+    scripts: dict[Path, Node]
+    edges: dict[tuple[Node, Node], None] = field(default_factory=dict)
+    """In the direction in which rows flow."""
+
+    @property
+    def nodes(self) -> list[Node]:
+        return list(dict.fromkeys([*self.scripts.values(), *(node for edge in self.edges for node in edge)]))
+
+
+def trace(survey: Survey) -> Lineage:
+    lineage = Lineage({script: Node("script", str(script), script) for script in survey.scripts})
+    outputs = [(path, unit.script) for unit in survey.scripts.values() for path in unit.trial.writes]
+    for script, unit in survey.scripts.items():
+        node = lineage.scripts[script]
+        sources = [file for path in unit.trial.reads for file in _files_read(path, script, outputs, survey)]
+        sources += [_table(name, unit, survey) for name in sorted(unit.trial.footprint.read)]
+        targets = [Node("file", _shown(path), script) for path in unit.trial.writes]
+        targets += [_table(name, unit, survey) for name in unit.trial.filled]
+        lineage.edges |= dict.fromkeys([*((each, node) for each in sources), *((node, each) for each in targets)])
+    return lineage
+
+
+def _table(name: Name, unit: Unit, survey: Survey) -> Node:
+    """A table that is dropped and made again is another, but a project's CREATE ... IF NOT EXISTS all mean one."""
+    slot = slot_of(ObjectKind.TABLE, name)
+    if slot not in unit.lent and slot not in unit.trial.footprint.made:
+        return Node("table", written(name), unit.script if unit.trial.footprint.clears(slot) else None)
+    creator = unit.lent[slot].makers[0] if slot in unit.lent else unit
+    if slot in creator.trial.footprint.kept_if_there:
+        peers = [each for each in survey.offers[slot] if survey.layout.is_one_project(each.script, creator.script)]
+        peers.sort(key=lambda each: survey.layout.position[each.script])
+        creator = next((each for each in peers if each.trial.footprint.clears(slot)), peers[0] if peers else creator)
+    return Node("table", written(name), creator.script)
+
+
+def _files_read(
+    path: PathPattern, script: Path, outputs: list[tuple[PathPattern, Path]], survey: Survey
+) -> Iterator[Node]:
+    writers: dict[str, list[Path]] = defaultdict(list)
+    for output, writer in outputs:
+        if writer != script and _may_meet(path, output):
+            writers[_shown(output)].append(writer)
+    near = survey.layout.nearest(script, (writer for each in writers.values() for writer in each))
+    for name, all_writers in writers.items():
+        if own := [writer for writer in all_writers if writer in near]:
+            yield Node("file", name, min(own, key=lambda writer: survey.layout.preference(script, writer)))
+    if not writers:
+        yield Node("file", _shown(path))
+
+
+def _shown(path: PathPattern) -> str:
+    """Without a URL's query, which may be a secret."""
+    return path.text.partition("?")[0]
+
+
+def _may_meet(one: PathPattern, other: PathPattern) -> bool:
+    if len(one.steps) != len(other.steps) or _root(one) != _root(other):
+        return False
+    ignores_case = one.root.kind is RootKind.WINDOWS
+    return all(_steps_may_meet(*steps, ignores_case) for steps in zip(one.steps, other.steps, strict=True))
+
+
+def _root(path: PathPattern) -> Root:
+    return DATA_ROOT if path.root.kind is RootKind.LAKE else path.root
+
+
+def _steps_may_meet(one: Step, other: Step, ignores_case: bool) -> bool:
+    for pattern, name in ((one, plain_name(other)), (other, plain_name(one))):
+        if name:
+            return _matches(pattern, name, ignores_case)
+    starts, ends = ([step[at] if isinstance(step[at], str) else "" for step in (one, other)] for at in (0, -1))
+    (start, longer_start), (end, longer_end) = (sorted(map(str, each), key=len) for each in (starts, ends))
+    return longer_start.startswith(start) and longer_end.endswith(end)
+
+
+def _matches(step: Step, name: str, ignores_case: bool) -> bool:
+    if plain := plain_name(step):
+        return plain.casefold() == name.casefold() if ignores_case else plain == name
+    pieces = (escape(each) if isinstance(each, str) else "[0-9]*" if each.part else "*" for each in step)
+    glob = "".join(pieces)
+    return fnmatchcase(name.lower(), glob.lower()) if ignores_case else fnmatchcase(name, glob)

@@ -1,0 +1,102 @@
+"""An order in which the scripts can run."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from heapq import heapify, heappop, heappush
+from pathlib import Path
+from typing import TypeVar
+
+from usqlpy.catalog import ObjectKind
+from usqlpy.diagnostics import Code, Diagnostic
+from usqlpy.porting.assess.lineage import Lineage, Node
+from usqlpy.porting.assess.survey import Survey
+
+Graph = Mapping[Path, Sequence[Path]]
+_Node = TypeVar("_Node")
+
+
+def dependencies(survey: Survey, lineage: Lineage) -> dict[Path, list[Path]]:
+    """For each script, those whose definitions it uses, and then those whose rows it reads."""
+    sources: dict[Node, list[Node]] = defaultdict(list)
+    for source, target in lineage.edges:
+        sources[target].append(source)
+    after = {}
+    for script, unit in survey.scripts.items():
+        found = [maker.script for offer in unit.lent.values() for maker in offer.makers]
+        found += [maker for each in unit.trial.diagnostics if (maker := failed_maker(each, script, survey))]
+        found += [each.owner for data in sources[lineage.scripts[script]] for each in sources[data] if each.owner]
+        after[script] = [each for each in dict.fromkeys(found) if each != script]
+    return after
+
+
+def failed_maker(diagnostic: Diagnostic, script: Path, survey: Survey) -> Path | None:
+    """The script that would have made a missing object, had it no faults of its own."""
+    if diagnostic.code is not Code.MISSING_OBJECT:
+        return None
+    makers = [path for path, unit in survey.scripts.items() if diagnostic.subject in unit.trial.failed_objects]
+    others = (path for path in makers if path != script)
+    return min(others, key=lambda path: survey.layout.preference(script, path), default=None)
+
+
+def run_order(survey: Survey, after: Graph) -> list[Path]:
+    """Of two demands that contradict each other, the later is left out."""
+    position = survey.layout.position
+    demands = [(first, script) for script, firsts in after.items() for first in firsts]
+    definers = {
+        (each.script, path)
+        for path, unit in survey.scripts.items()
+        for offer in unit.lent.values()
+        for each in offer.makers
+    }
+    demands.sort(key=lambda demand: (demand not in definers, position[demand[0]] > position[demand[1]]))
+    followers: dict[Path, set[Path]] = {script: set() for script in after}
+
+    def meet(first: Path, second: Path) -> bool:
+        if second not in followers[first] and first in reached(second, followers):
+            return False
+        followers[first].add(second)
+        return True
+
+    for demand in demands:
+        meet(*demand)
+    for choices in _ways_around_drops(survey):
+        any(meet(*choice) for choice in choices)
+
+    waiting = Counter(each for later in followers.values() for each in later)
+    ready = [(position[script], script) for script in after if not waiting[script]]
+    heapify(ready)
+    order = []
+    while ready:
+        order.append(script := heappop(ready)[1])
+        for follower in followers[script]:
+            waiting[follower] -= 1
+            if not waiting[follower]:
+                heappush(ready, (position[follower], follower))
+    return order
+
+
+def _ways_around_drops(survey: Survey) -> Iterator[list[tuple[Path, Path]]]:
+    """A script that drops an object must come before its maker or after its user. Each list has the likelier first."""
+    layout, units = survey.layout, survey.scripts.values()
+    droppers = [unit for unit in units if unit.trial.footprint.cleared]
+    loans = [(slot, offer.makers[0].script, unit.script) for unit in units for slot, offer in unit.lent.items()]
+    # Databases first, since where a script goes for one of those decides where it can go for what they hold.
+    for slot, maker, user in sorted(loans, key=lambda loan: len(loan[0][1])):
+        for unit in droppers:
+            dropper, footprint = unit.script, unit.trial.footprint
+            if dropper not in (maker, user) and footprint.clears(slot):
+                # One that makes anew the database that holds the object is setting up, wherever it is filed.
+                sets_up = slot not in footprint.made and (ObjectKind.DATABASE, slot[1][:1]) in footprint.made
+                is_early = layout.position[dropper] < layout.position[maker]
+                ways = [(dropper, maker), (user, dropper)]
+                yield ways if is_early or (sets_up and layout.is_one_project(dropper, maker)) else ways[::-1]
+
+
+def reached(start: _Node, graph: Mapping[_Node, Iterable[_Node]]) -> set[_Node]:
+    """`start`, and all that it leads to."""
+    seen, pending = {start}, [start]
+    while pending:
+        new = set(graph[pending.pop()]) - seen
+        seen |= new
+        pending += new
+    return seen

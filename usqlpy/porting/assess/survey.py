@@ -1,0 +1,192 @@
+"""Try every script, again and again, until each has borrowed the definitions that suit it best.
+
+Several scripts may define one name. A script is lent the definition of the likeliest of them and, if that gives it
+faults, the others in turn. So the order of the files decides nothing but ties.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from usqlpy import catalog
+from usqlpy.catalog import CatalogObject
+from usqlpy.catalog.rehearsal import definition_of
+from usqlpy.catalog.state import Slot
+from usqlpy.diagnostics import Code, Status, UsageError, UsqlError, fault
+from usqlpy.job import require_used, variables_of
+from usqlpy.porting.assess.layout import Layout
+from usqlpy.porting.assess.trial import Trial, try_out
+from usqlpy.request import Request
+from usqlpy.settings import Settings
+from usqlpy.syntax import ast, parse, read_source
+
+_MOST_RIVALS = 24
+"""How many other definitions are tried for one script."""
+_SPARE_ROUNDS = 10
+
+
+@dataclass(eq=False)
+class Unit:
+    """A script, or a body that it stores and that no script uses."""
+
+    script: Path
+    subject: ast.Script | catalog.Code | None
+    """None for a script that does not parse."""
+    trial: Trial
+    lent: Mapping[Slot, "Offer"] = field(default_factory=dict)
+    considered: Mapping[Slot, Sequence["Offer"]] | None = None
+    """What was on offer, for each name that it asked for, when it was last tried."""
+
+    @property
+    def is_body(self) -> bool:
+        return isinstance(self.subject, catalog.Code)
+
+
+@dataclass(frozen=True)
+class Offer:
+    makers: tuple[Unit, ...]
+    """The one that created it, and then those that altered it."""
+    definition: object
+    entry: CatalogObject = field(compare=False)
+
+
+class Survey:
+    def __init__(self, requests: Sequence[Request], layout: Layout) -> None:
+        self.layout = layout
+        ordered = sorted(requests, key=lambda request: layout.position[request.script])
+        self.scripts = {request.script: _parsed(request.script) for request in ordered}
+        self.bodies: list[Unit] = []
+        self.contents: dict[str, bytes] = {}
+        self.offers: dict[Slot, dict[Unit, Offer]] = defaultdict(dict)
+        self.supplied = {request.script: request.settings() for request in requests}
+        self._params = _share_out(requests[0].params, list(self.scripts.values()))
+
+    def settle(self) -> None:
+        self._try_all()
+        used = {
+            (unit.lent[slot].makers[0] if slot in unit.lent else unit, slot)
+            for unit in self.scripts.values()
+            for slot in unit.trial.footprint.used
+        }
+        self.bodies = [
+            Unit(unit.script, entry, Trial(()))
+            for unit in self.scripts.values()
+            for slot, entry in unit.trial.footprint.made.items()
+            if isinstance(entry, catalog.Code) and (unit, slot) not in used
+        ]
+        self._try_all()
+
+    def candidates(self, unit: Unit, slot: Slot) -> list[Offer]:
+        """The likeliest first."""
+        offers = [offer for offer in self.offers.get(slot, {}).values() if unit not in offer.makers]
+        return sorted(
+            offers,
+            key=lambda offer: (offer.makers[-1].is_body, self.layout.preference(unit.script, offer.makers[-1].script)),
+        )
+
+    def _try_all(self) -> None:
+        units = [unit for unit in (*self.scripts.values(), *self.bodies) if unit.subject]
+        # Each round settles at least one more link of the longest chain. Scripts that undo each other never settle.
+        for _ in range(len(units) + _SPARE_ROUNDS):
+            if not [self._try(unit) for unit in units if self._is_stale(unit)]:
+                return
+
+    def _is_stale(self, unit: Unit) -> bool:
+        if unit.considered is None:
+            return True
+        depth = None if any(_faults(unit.trial)) else 1
+        return any(self.candidates(unit, slot)[:depth] != seen[:depth] for slot, seen in unit.considered.items())
+
+    def _try(self, unit: Unit) -> Trial:
+        loans, trial = self._attempt(unit, {})
+        tried: list[tuple[Slot, object]] = []
+        while any(_faults(trial)) and len(tried) < _MOST_RIVALS:
+            tried += [key for slot, offer in loans.lent.items() if (key := (slot, offer.definition)) not in tried]
+            rivals = ((slot, offer) for slot, offers in loans.considered.items() for offer in offers)
+            rival = next(((slot, offer) for slot, offer in rivals if (slot, offer.definition) not in tried), None)
+            if rival is None:
+                break
+            tried.append((rival[0], rival[1].definition))
+            other = self._attempt(unit, {**loans.lent, rival[0]: rival[1]})
+            if _badness(other[1]) < _badness(trial):
+                loans, trial = other
+        for slot in unit.trial.footprint.made:
+            del self.offers[slot][unit]
+        unit.trial, unit.considered = trial, loans.considered
+        unit.lent = {slot: offer for slot, offer in loans.lent.items() if slot in trial.footprint.borrowed}
+        for slot, entry in trial.footprint.made.items():
+            earlier = unit.lent[slot].makers if slot in unit.lent and not trial.footprint.clears(slot) else ()
+            self.offers[slot][unit] = Offer((*earlier, unit), definition_of(entry), entry)
+        return trial
+
+    def _attempt(self, unit: Unit, choices: Mapping[Slot, Offer]) -> tuple["_Loans", Trial]:
+        assert unit.subject
+        loans = _Loans(self, unit, choices)
+        return loans, try_out(unit.subject, unit.script, self._settings(unit.script), self._params[unit.script], loans)
+
+    def _settings(self, script: Path) -> Settings:
+        settings = self.supplied[script]
+        return replace(settings, assemblies={**self.layout.csharp_for(script), **settings.assemblies})
+
+
+class _Loans:
+    """Lends to one trial."""
+
+    def __init__(self, survey: Survey, unit: Unit, choices: Mapping[Slot, Offer]) -> None:
+        self._survey = survey
+        self._unit = unit
+        self._choices = choices
+        self.contents = survey.contents
+        self.considered: dict[Slot, Sequence[Offer]] = {}
+        self.lent: dict[Slot, Offer] = {}
+
+    def lend(self, slot: Slot) -> CatalogObject | None:
+        offers = self.considered[slot] = self._survey.candidates(self._unit, slot)
+        if not offers:
+            return None
+        self.lent[slot] = self._choices.get(slot, offers[0])
+        return self.lent[slot].entry
+
+    def stock(self) -> Iterator[CatalogObject]:
+        offers = (offer for each in self._survey.offers.values() for offer in each.values())
+        return (offer.entry for offer in offers if self._unit not in offer.makers)
+
+
+def _faults(trial: Trial) -> tuple[int, int]:
+    return trial.count(Status.ERROR), trial.count(Status.NEEDS)
+
+
+def _badness(trial: Trial) -> tuple[bool, int, int, int]:
+    """A fault hides those after it, so a trial whose first error comes later has done better, however many it has."""
+    errors = [each for each in trial.diagnostics if each.code.status is Status.ERROR]
+    return bool(errors), -(errors[0].span.start if errors and errors[0].span else 0), *_faults(trial)
+
+
+def _parsed(script: Path) -> Unit:
+    try:
+        return Unit(script, parse(read_source(script)), Trial(()))
+    except UsageError:
+        raise
+    except UsqlError as error:
+        return Unit(script, None, Trial(error.diagnostics))
+
+
+def _share_out(params: Mapping[str, object], units: Sequence[Unit]) -> dict[Path, dict[str, str]]:
+    """Each parameter goes to the scripts that leave it open. A script that does not parse may be the one."""
+    trees = {unit.script: unit.subject for unit in units if isinstance(unit.subject, ast.Script)}
+    values = {name.removeprefix("@"): str(value) for name, value in params.items()}
+    fixed = {script: _fixed_names(tree) if values else set() for script, tree in trees.items()}
+    if values and len(trees) == len(units):
+        require_used(params, list(trees.values()))
+        left_open = set().union(*(variables_of(tree) - fixed[script] for script, tree in trees.items()))
+        for name in sorted(values.keys() - left_open):
+            cure = "make it `DECLARE EXTERNAL`, whose value is only a default"
+            raise fault(Code.USAGE, f"`@{name}` is fixed by each script that has it, so it is no parameter", help=cure)
+    return {script: {name: each for name, each in values.items() if name not in fixed[script]} for script in trees}
+
+
+def _fixed_names(tree: ast.Script) -> set[str]:
+    return {
+        each.name.text[1:] for each in tree.statements if isinstance(each, ast.Declare) and each.modifier != "EXTERNAL"
+    }
