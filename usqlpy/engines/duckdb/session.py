@@ -120,7 +120,9 @@ class Session:
             yield
         except Exception as error:
             failure, self._failure = self._failure, None
-            if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            # DuckDB's answer to a signal's handler that raised. It does not always keep what was raised.
+            is_signalled = type(error) is RuntimeError and str(error) == "Query interrupted"
+            if is_signalled or isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
                 self._connection.interrupt()
                 raise KeyboardInterrupt from None
             if failure is None:
