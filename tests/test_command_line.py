@@ -128,3 +128,12 @@ def test_an_interrupt_leaves_the_old_files_and_no_litter(tmp_path, stop):
     assert sorted(path.name for path in root.rglob("*")) == ["first.csv", "job.usql"]
     assert (root / "first.csv").read_text() == "old"
     assert not list(temporary.iterdir())
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="only Linux has a device that is always full")
+@pytest.mark.parametrize("arguments", [("infer", "in.csv"), ("check", "job.usql")])
+def test_a_full_disk_under_the_standard_output(folder, arguments):
+    with open("/dev/full", "wb") as full:
+        done = subprocess.run([*COMMAND, *arguments], cwd=folder, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1
+    assert done.stderr.strip() == "error[U0507]: input or output failed: No space left on device"

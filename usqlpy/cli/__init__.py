@@ -10,7 +10,7 @@ import typer
 
 from usqlpy.cli import commands
 from usqlpy.cli.terminal import show_diagnostics, show_text
-from usqlpy.diagnostics import UsqlError
+from usqlpy.diagnostics import Code, UsqlError, fault
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -45,12 +45,24 @@ def _add_commands() -> None:
             app.command(name)(command)
 
 
+def _run() -> None:
+    try:
+        try:
+            app(prog_name="usqlpy")
+        finally:
+            print(end="", flush=True)
+    except OSError as error:
+        sys.stdout = None  # Or Python would try to flush it again as it exits.
+        place = f" for {error.filename}" if error.filename else ""
+        raise fault(Code.STORAGE, f"input or output failed{place}: {error.strerror or error}") from None
+
+
 def main() -> None:
     _add_commands()
     # So that being told to stop cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        app(prog_name="usqlpy")
+        _run()
     except UsqlError as error:
         show_diagnostics(error.diagnostics)
         raise SystemExit(error.exit_status) from None
