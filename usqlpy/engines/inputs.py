@@ -1,6 +1,7 @@
 """Find the files of each EXTRACT and table, less those that no output depends on, and read with an extractor."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from usqlpy.diagnostics import Code, Diagnostic, UsqlError, fault, located
@@ -77,9 +78,14 @@ def fields_of(extract: Extract) -> list[Column]:
 
 def read_rows(extract: Extract, file: InputFile, wanted: Collection[int], warnings: list[Diagnostic]) -> Iterator[Row]:
     assert isinstance(extract.extractor, Extractor)
-    with located(extract.span), file.open() as stream:
-        input = Input(file.name, stream, wanted)
+    with reading(extract, file, wanted, warnings) as input:
         yield from extract.extractor.extract(input, fields_of(extract))
+
+
+@contextmanager
+def reading(extract: Extract, file: InputFile, wanted: Collection[int], warnings: list[Diagnostic]) -> Iterator[Input]:
+    with located(extract.span), file.open() as stream:
+        yield (input := Input(file.name, stream, wanted))
     if count := input.skipped_rows:
         message = f"skipped {count:,} row{'s' * (count > 1)} of {file.name} with the wrong number of fields"
         warnings.append(Diagnostic(Code.SKIPPED_ROWS, message, extract.span, help=input.skip_reason))

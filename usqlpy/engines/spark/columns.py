@@ -1,0 +1,90 @@
+"""Stored values as Spark holds them. It has no unsigned integers, so each takes the next wider type."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import islice
+
+import pyarrow as pa
+from pyspark.sql import types as spark
+
+from usqlpy.formats import Row
+from usqlpy.plan.stored import StoredType, fixed_point, stored_as
+from usqlpy.plan.types import BOOL, Schema, Type
+from usqlpy.runtime.arrow import arrow_type, from_arrow, to_arrow
+
+Types = Mapping[int, Type]
+"""Some columns of a relation, by position. Column n is called `cn`."""
+
+_FIRST_BATCH, _LARGEST_BATCH, _BATCH_BYTES = 16, 16_384, 8 << 20
+_WIDER = {
+    "uint8": StoredType("int16"),
+    "uint16": StoredType("int32"),
+    "uint32": StoredType("int64"),
+    "uint64": fixed_point(20, 0),
+}
+_SIMPLE: dict[str, spark.DataType] = {
+    "bool": spark.BooleanType(),
+    "int8": spark.ByteType(),
+    "int16": spark.ShortType(),
+    "int32": spark.IntegerType(),
+    "int64": spark.LongType(),
+    "float32": spark.FloatType(),
+    "float64": spark.DoubleType(),
+    "string": spark.StringType(),
+    "binary": spark.BinaryType(),
+}
+
+
+def stored(type: Type) -> StoredType:
+    found = stored_as(type)
+    assert found is not None, f"no engine stores {type}"
+    return found
+
+
+@cache
+def spark_type(type: StoredType) -> spark.DataType:
+    type = _WIDER.get(type.name, type)
+    if type.name == "list":
+        return spark.ArrayType(spark_type(type.fields[0][1]))
+    if type.name == "struct":
+        return spark.StructType([spark.StructField(name, spark_type(field)) for name, field in type.fields])
+    return spark.DecimalType(type.precision, type.scale) if type.name == "decimal" else _SIMPLE[type.name]
+
+
+def spark_schema(types: Types) -> spark.StructType:
+    return spark.StructType([spark.StructField(f"c{n}", spark_type(stored(type))) for n, type in _some(types).items()])
+
+
+def types_of(schema: Schema, indexes: Iterable[int] | None = None) -> Types:
+    return {index: schema[index].type for index in (range(len(schema)) if indexes is None else sorted(indexes))}
+
+
+def batch_of(arrays: Sequence[pa.Array], types: Types, rows: int) -> pa.RecordBatch:
+    return pa.record_batch(list(arrays) or [pa.nulls(rows, pa.bool_())], [f"c{n}" for n in _some(types)])
+
+
+def column_of(batch: pa.RecordBatch, name: str, type: Type) -> pa.Array:
+    """A column that came from Spark, in its stored form."""
+    return batch.column(name).cast(arrow_type(type))
+
+
+def batches_of_rows(rows: Iterable[Row | Mapping[int, object]], types: Types) -> Iterator[pa.RecordBatch]:
+    """Batches whose column n, for each n in `types`, is item n of each row."""
+    rest, size = iter(rows), _FIRST_BATCH
+    while some := list(islice(rest, size)):
+        yield (
+            batch := batch_of([to_arrow([row[n] for row in some], type) for n, type in types.items()], types, len(some))
+        )
+        size = max(1, min(size * 8, _LARGEST_BATCH, size * _BATCH_BYTES // (batch.nbytes + 1)))
+
+
+def rows_of_batches(batches: Iterable[pa.RecordBatch], types: Types) -> Iterator[Row]:
+    """With strings as ordinary text."""
+    for batch in batches:
+        values = [from_arrow(column_of(batch, f"c{n}", type), type) for n, type in types.items()]
+        yield from zip(*values, strict=True) if values else [()] * batch.num_rows
+
+
+def _some(types: Types) -> Types:
+    """Rows still count when none of their columns does."""
+    return types or {0: BOOL}

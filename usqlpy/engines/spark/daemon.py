@@ -1,0 +1,22 @@
+"""The process from which an executor forks its Python workers, in a session that we start.
+
+Spark starts a worker for each step in Python, and a new one after each failure. With the imports done here, once, that
+takes milliseconds and not seconds.
+"""
+
+import gc
+from importlib import import_module
+
+from pyspark.daemon import manager
+
+from usqlpy.engines.spark.session import ignore_pandas_version
+from usqlpy.engines.spark.shipping import load_library
+
+if __name__ == "__main__":
+    ignore_pandas_version()
+    for module in ("pandas", "pyspark.worker", "usqlpy.engines.spark.running"):
+        import_module(module)
+    load_library()
+    # Spark collects garbage after every task, which would look through all of that.
+    gc.freeze()
+    manager()

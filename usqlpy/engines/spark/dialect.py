@@ -1,0 +1,53 @@
+"""Where Spark's SQL is its own."""
+
+import re
+from decimal import Decimal
+from typing import Any
+
+from sqlglot import ErrorLevel, Generator, exp
+
+from usqlpy.engines.spark.columns import spark_type
+from usqlpy.engines.spark.measures import spell_measure
+from usqlpy.plan.stored import StoredType
+from usqlpy.sql import terms
+from usqlpy.sql.measures import Clauses
+from usqlpy.sql.primitives import lists
+from usqlpy.sql.primitives.relational import unnest
+from usqlpy.sql.spell import Speller, call
+from usqlpy.sql.terms import Term
+
+_PLAIN_TEXT = re.compile(r"[\w ,.:/-]*", re.ASCII)
+_NAMES = {terms.LIST: "array", lists.size: "array_size", unnest: "explode", terms.QUOTIENT: "div"}
+
+
+def sql_text(tree: exp.Expr) -> str:
+    return Generator(unsupported_level=ErrorLevel.RAISE).generate(tree, copy=False)
+
+
+class SparkSpeller(Speller):
+    """For the terms of relations, and for those that `natives` has made of a scalar's."""
+
+    def data_type(self, type: StoredType) -> exp.DataType:
+        return exp.DataType(this=exp.DataType.Type.USERDEFINED, kind=spark_type(type).simpleString())
+
+    def literal(self, value: Any) -> exp.Expr:
+        # As bytes, since Spark reads escapes and variables in a string.
+        if isinstance(value, str) and not _PLAIN_TEXT.fullmatch(value):
+            return exp.Cast(this=self.literal(value.encode()), to=self.data_type(StoredType("string")))
+        return super().literal(Decimal(value) if type(value) is int else value)
+
+    def spell(self, term: Term) -> exp.Expr:
+        if isinstance(term.detail, Clauses):
+            return spell_measure(term, term.detail, self)
+        return super().spell(term)
+
+    def particular(self, term: Term, arguments: list[exp.Expr]) -> exp.Expr | None:
+        match term.primitive:
+            case terms.LAMBDA:
+                return exp.Lambda(this=arguments[0], expressions=[self.variable(each) for each in term.detail])
+            case terms.FIELD:
+                return exp.Dot(this=exp.Paren(this=arguments[0]), expression=exp.to_identifier(term.detail))
+            case terms.STRUCT:
+                fields = zip(map(exp.Literal.string, term.detail), arguments, strict=True)
+                return call("named_struct", *(part for field in fields for part in field))
+        return call(_NAMES[term.primitive], *arguments) if term.primitive in _NAMES else None

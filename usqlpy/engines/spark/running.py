@@ -1,0 +1,81 @@
+"""Carry out a job's actions, in order."""
+
+import shutil
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from tempfile import mkdtemp
+
+from usqlpy.diagnostics import located
+from usqlpy.engines.outputs import stage
+from usqlpy.engines.spark.cluster import Cluster
+from usqlpy.engines.spark.parts import parquet_writer, write_parts
+from usqlpy.engines.spark.session import session_for
+from usqlpy.engines.spark.steps import Steps
+from usqlpy.engines.spark.writes import write_files
+from usqlpy.engines.spools import batches_of
+from usqlpy.engines.work import OutputFile, TableWrite, Work
+from usqlpy.plan.actions import Action, Capture, Effect, Export, Insert, Output
+from usqlpy.runtime.values import to_units
+from usqlpy.storage import StagedFile
+
+
+def run(actions: Sequence[Action], work: Work, is_last: bool) -> None:
+    # Begun first, so that a path that cannot be written fails before any work is done.
+    files = {each: stage(each, (), work) for each in actions if isinstance(each, Output) and not each.partition}
+    work.progress("starting Spark", lambda: None)
+    spark, folder = session_for(work.resources), Path(mkdtemp(prefix="spark_", dir=work.scratch))
+    with closing(Cluster(spark, folder)) as cluster, cluster.explained():
+        roots = [action.source for action in actions if isinstance(action, Output | Insert | Export)]
+        steps = Steps(cluster, work, roots, is_last)
+        for action in actions:
+            match action:
+                case Output():
+                    _output(action, files.get(action), steps, cluster, work)
+                case Insert():
+                    _insert(action, steps, cluster, work)
+                case Export():
+                    _export(action, steps, cluster, work)
+                case Capture():
+                    steps.capture(action.source)
+                case Effect():
+                    with located(action.span):
+                        action.perform()
+        work.warnings.extend(steps.warnings())
+
+
+def _output(output: Output, file: StagedFile | None, steps: Steps, cluster: Cluster, work: Work) -> None:
+    started = time.monotonic()
+    files = write_files(cluster, output, steps.frame(output.source, output.path.text), file, work)
+    seconds = (time.monotonic() - started) / (len(files) or 1)
+    work.outputs.extend(
+        OutputFile(each.name, each.location, rows, each.path.stat().st_size, seconds) for each, rows in files
+    )
+
+
+def _insert(insert: Insert, steps: Steps, cluster: Cluster, work: Work) -> None:
+    started, schema, rows = time.monotonic(), insert.source.schema, 0
+    frame = steps.frame(insert.source, insert.table)
+    for values, parts in write_parts(cluster, frame, schema, insert.partition, parquet_writer(schema, insert.names)):
+        for part in parts:
+            with located(insert.span):
+                path = insert.files.new_file(
+                    tuple(to_units(each) if isinstance(each, str) else each for each in values)
+                )
+                shutil.move(part.path, path)
+                insert.files.add(path, part.rows)
+            rows += part.rows
+    work.tables.append(TableWrite(insert.table, rows, time.monotonic() - started))
+
+
+def _export(export: Export, steps: Steps, cluster: Cluster, work: Work) -> None:
+    """The driver holds the connection and its transaction, so the rows stream through it from the parts."""
+    started, schema = time.monotonic(), export.source.schema
+    groups = write_parts(
+        cluster, steps.frame(export.source, export.target or "rows"), schema, (), parquet_writer(schema)
+    )
+    with located(export.span):
+        rows = export.write(batch for _, parts in groups for part in parts for batch in batches_of(part.path, schema))
+    if export.target:
+        work.tables.append(TableWrite(export.target, rows, time.monotonic() - started))
