@@ -18,6 +18,7 @@ lint: $(VENV)/.develop
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.develop
+	$(BIN)/python -m pip install --quiet --editable ".[bench]"
 	$(BIN)/python -m tests.benchmarks
 
 reference: $(VENV)/.run

@@ -1,5 +1,6 @@
 """The `usqlpy` command. Its subcommands are the modules of `commands`."""
 
+import gc
 import pkgutil
 import signal
 import sys
@@ -58,6 +59,9 @@ def _run() -> None:
 
 
 def main() -> None:
+    # What imports create lasts as long as the process, so looking through it for garbage only wastes time.
+    gc.freeze()
+    gc.set_threshold(100_000)
     _add_commands()
     # So that being told to stop cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -66,3 +70,5 @@ def main() -> None:
     except UsqlError as error:
         show_diagnostics(error.diagnostics)
         raise SystemExit(error.exit_status) from None
+    finally:
+        gc.freeze()

@@ -35,6 +35,7 @@ def scan(
         return None
     if (schema := _common_schema(files, columns, wanted)) is None:
         return None
+    session.expect_input(sum(file.size for file in files))
     outputs = {"file": cast(COLUMN(detail=("t", _FILE)), INT)}
     for k in sorted(wanted):
         name, type = columns[k].name, columns[k].type

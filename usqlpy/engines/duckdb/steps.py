@@ -20,6 +20,7 @@ from usqlpy.engines.spools import capture
 from usqlpy.engines.transforms import transformed
 from usqlpy.engines.work import Work
 from usqlpy.formats import NativeMismatch
+from usqlpy.formats.json.narrowing import narrowed
 from usqlpy.plan.liveness import live_columns
 from usqlpy.plan.pushdown import demands
 from usqlpy.plan.relations import Extract, Import, Relation, TableScan, Transform, Values, inputs_first
@@ -38,6 +39,8 @@ class Steps:
         self._session = session
         self._work = work
         self._is_last = is_last
+        self._narrowed = narrowed(roots)
+        roots = [self._narrowed[root] for root in roots]
         self._live = live_columns(roots)
         self._demands = demands(roots)
         inputs = find_inputs(roots, self._demands, work).items()
@@ -51,6 +54,7 @@ class Steps:
 
     def compute(self, root: Relation, purpose: str, use: Callable[[exp.Query], _Result]) -> _Result:
         """What `use` makes of a query for `root`. It is called again if a native read has to be given up."""
+        root = self._narrowed[root]
         for relation in inputs_first([root], known=self._depths):
             depth = 1 + max((self._depths[source] for source in relation.inputs), default=0)
             if isinstance(relation, Import):
@@ -114,6 +118,7 @@ class Steps:
             case Extract():
                 return self._scans[relation].query()
             case Import():
+                self._session.expect_input(self._work.imported[relation].stat().st_size)
                 return self._columns(live, read_parquet([self._work.imported[relation]]))
             case TableScan():
                 return scan_table(self._session, relation, table_files(relation, self._demands), live)

@@ -22,6 +22,7 @@ _GLOB = re.compile(r"[*?\[]")
 
 def scan_table(session: Session, table: TableScan, files: Sequence[TableFile], live: Collection[int]) -> exp.Query:
     types = {index: table.schema[index].type for index in sorted(live)}
+    session.expect_input(sum(file.path.stat().st_size for file in files if file.path.exists()))
     parts = []
     for names, alike in groupby(files, lambda file: file.names):
         values = {
