@@ -89,7 +89,9 @@ class Execution:
     def perform(self, actions: Sequence[Action], is_last: bool = True) -> None:
         """Unless these are the last, every column of what they import is kept for those to come."""
         if actions:
-            import_module(f"usqlpy.engines.{self.work.resources.engine}.actions").execute(actions, self.work, is_last)
+            engine = import_module(f"usqlpy.engines.{self.work.resources.engine}.actions")
+            with self.job.callers.noted():
+                engine.execute(actions, self.work, is_last)
 
     def commit(self) -> None:
         self.work.progress("putting the outputs in place", lambda: None)

@@ -195,3 +195,30 @@ def test_a_job_reads_a_table_that_another_drops_meanwhile(tmp_path):
         (tmp_path / "bound").unlink(missing_ok=True)
     finish(reader)
     assert ((tmp_path / "out.csv").read_bytes(), leftovers(tmp_path)) == (b"1\r\n", set())
+
+
+@pytest.mark.parametrize(
+    ("query", "callers"),
+    [
+        (
+            "SELECT * FROM Shares() AS s",
+            [("Ratios", "in this use of the view"), ("Shares()", "in this use of the function")],
+        ),
+        (
+            "SELECT * FROM Ratios UNION ALL SELECT * FROM dbo.Ratios",
+            [("Ratios", "in this use of the view, or another"), ("dbo.Ratios", "in this use of the view, or another")],
+        ),
+    ],
+)
+def test_an_error_on_a_row_inside_a_body_points_at_its_callers(tmp_path, query, callers):
+    (tmp_path / "in.csv").write_text("0\n")
+    run(
+        tmp_path,
+        """CREATE VIEW Ratios AS SELECT 1 / n AS r FROM (EXTRACT n int FROM "/in.csv" USING Extractors.Csv()) AS e;
+        CREATE FUNCTION Shares() RETURNS @r AS BEGIN @r = SELECT * FROM Ratios; END;""",
+    )
+    with pytest.raises(usqlpy.JobError) as caught:
+        run(tmp_path, f'OUTPUT ({query}) TO "/out.csv" USING Outputters.Csv();')
+    (found,) = caught.value.diagnostics
+    assert found.span.text == "1 / n"
+    assert [(note.span.text, note.label) for note in found.notes] == callers

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from uuid import UUID, uuid4
 
+from usqlpy.binder.callers import Callers
 from usqlpy.binder.surroundings import Surroundings
 from usqlpy.catalog import DEFAULT_DATABASE, DEFAULT_SCHEMA, Name, Transaction
 from usqlpy.diagnostics import Diagnostic, Span, UsqlError
@@ -84,6 +85,7 @@ class Job:
     lambda_bindings: int = 0
     """How many times the lambdas of the statement at hand have been bound, for one overload or another."""
     calls: int = 0
+    callers: Callers = field(default_factory=Callers)
     failures: int = 0
     id: UUID = field(default_factory=uuid4)
 

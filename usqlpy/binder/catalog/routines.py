@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from usqlpy import catalog
+from usqlpy.binder.callers import MOST_CALLERS_SHOWN
 from usqlpy.binder.catalog.definitions import declare_object, table_type
 from usqlpy.binder.catalog.names import about, find_object, full_name, object_name
 from usqlpy.binder.csharp.conversions import convert
@@ -35,7 +36,6 @@ _KINDS = {
     ast.CreateProcedure: ObjectKind.PROCEDURE,
     ast.CreatePackage: ObjectKind.PACKAGE,
 }
-_MOST_CALLERS_SHOWN = 3
 
 
 @statement_rule.register
@@ -196,19 +196,19 @@ def _entering(
     if not isinstance(node, Routine) or _KINDS[type(node)] is not kind:
         raise fault(Code.TYPE_MISMATCH, f"this is not a {kind}", span)
 
-    before = len(job.diagnostics)
+    before, note = len(job.diagnostics), Note(span, f"in this use of the {kind}")
+    job.callers.add(node.span, note)
     try:
         yield node, script
     except UsqlError as error:
         job.diagnostics.extend(each for each in error.diagnostics if each not in job.diagnostics)
         raise AlreadyReported from None
     finally:
-        note = Note(span, f"in this use of the {kind}")
         for position, each in enumerate(job.diagnostics[before:], before):
             is_inside = each.span and (
                 each.span.source is not span.source or not span.start <= each.span.start < span.end
             )
-            if is_inside and note not in each.notes and len(each.notes) < _MOST_CALLERS_SHOWN:
+            if is_inside and note not in each.notes and len(each.notes) < MOST_CALLERS_SHOWN:
                 job.diagnostics[position] = replace(each, notes=(*each.notes, note))
 
 
