@@ -15,7 +15,7 @@ from usqlpy.binder.files import constant_text
 from usqlpy.binder.queries.building import extend, names_of, project, references, require_comparable, widest_type
 from usqlpy.binder.queries.ordering import Keyed, bind_range, with_keys
 from usqlpy.binder.queries.select import bind_select
-from usqlpy.binder.queries.sources import Source, bind_source, nested_rule
+from usqlpy.binder.queries.sources import Nested, bind_source, nested_rule
 from usqlpy.binder.scopes import Row, Scope, Script
 from usqlpy.diagnostics import Code, ScriptError, Span, fault, unsupported
 from usqlpy.dotnet.calls import collect, intrinsic
@@ -34,7 +34,7 @@ from usqlpy.plan.relations import (
     Window,
     WindowCall,
 )
-from usqlpy.plan.scalars import Coalesce, ColumnRef, Constant, Scalar
+from usqlpy.plan.scalars import Coalesce, Constant, Scalar
 from usqlpy.plan.types import LONG, STRING, array_of, sql_array_of
 from usqlpy.runtime.values import to_units
 from usqlpy.syntax import ast
@@ -61,7 +61,8 @@ def _(node: ast.ForJson, script: Script) -> Relation:
         keyed = with_keys(bind_query(query, script), keys, script)
     objects = _objects(node, keyed, 0, script)
     opening, closing = _brackets(node, script)
-    joined, text = _joined(node, objects, script)
+    joined = _listed(objects, node.span)
+    text = _array_text(node, references(joined)[-1], script)
     document = relations.Project(joined, ("json",), (Coalesce(STRING, text, _text(opening + closing or "[]")),))
     if not node.without_array_wrapper:
         in_order = project(Sort(objects.relation, objects.order), ["json"], references(objects.relation)[:1])
@@ -70,27 +71,36 @@ def _(node: ast.ForJson, script: Script) -> Relation:
 
 
 @nested_rule.register
-def _(node: ast.ForJson, outer: Source, script: Script) -> tuple[Source, Scalar]:
-    query, ordering = _parts(node)
+def _(node: ast.ForJson, outer: Row, script: Script) -> Nested:
+    (query, ordering), span = _parts(node), node.span
     if not isinstance(query, ast.Select):
-        raise unsupported("a FOR JSON subquery that is not one SELECT", node.span)
+        raise unsupported("a FOR JSON subquery that is not one SELECT", span)
     source = bind_source(query.source, script)
-    query, outer_keys = _untied(query, source.row, outer.row, script)
-    keyed = bind_select(query, source, ordering.keys if ordering else (), script)
-    joined, text = _joined(node, _objects(node, keyed, len(outer_keys), script), script)
+    query, outer_keys = _untied(query, source.row, outer, script)
+    order = ordering.keys if ordering else ()
+    _refuse_outer_columns([query, *order], source.row, outer)
+    groups = _listed(_objects(node, bind_select(query, source, order, script), len(outer_keys), script), span)
 
-    inner_keys, pairs = references(joined)[: len(outer_keys)], []
+    *inner_keys, items = references(groups)
+    types = []
     for first, second in zip(outer_keys, inner_keys, strict=True):
         if (type := widest_type([first, second])) is None:
-            raise fault(Code.TYPE_MISMATCH, f"`{first.type}` and `{second.type}` cannot be compared", node.span)
-        require_comparable(type, node.span, "a subquery")
-        pairs.append((convert(first, type, node.span), convert(second, type, node.span)))
-    numbered = _numbered(outer.relation, (), (), node.span)
-    left, left_keys = extend(numbered, [pair[0] for pair in pairs])
-    right, (position, *right_keys) = extend(joined, [text, *(pair[1] for pair in pairs)])
-    both = Join(JoinKind.LEFT, left, right, tuple(zip(left_keys, right_keys, strict=True)))
-    in_order = Sort(both, (SortKey(len(numbered.schema) - 1),))
-    return Source(in_order, outer.row), ColumnRef(STRING, len(left.schema) + position)
+            raise fault(Code.TYPE_MISMATCH, f"`{first.type}` and `{second.type}` cannot be compared", span)
+        require_comparable(type, span, "a subquery")
+        types.append(type)
+
+    def with_converted(relation: Relation, keys: Sequence[Scalar]) -> tuple[Relation, list[int]]:
+        return extend(relation, [convert(key, type, span) for key, type in zip(keys, types, strict=True)])
+
+    def attach(parents: Relation, keys: Sequence[Scalar]) -> tuple[Relation, Scalar]:
+        left, left_keys = with_converted(_numbered(parents, (), (), span), keys)
+        right, right_keys = with_converted(groups, inner_keys)
+        both = Join(JoinKind.LEFT, left, right, tuple(zip(left_keys, right_keys, strict=True)))
+        # The text is made after the join, so that a group with no parent cannot fail.
+        text = _array_text(node, references(both)[len(left.schema) + items.index], script)
+        return Sort(both, (SortKey(len(parents.schema)),)), text
+
+    return Nested(outer_keys, attach)
 
 
 def _parts(node: ast.ForJson) -> tuple[ast.Query, ast.Ordering | None]:
@@ -120,9 +130,10 @@ def _untied(query: ast.Select, inner: Row, outer: Row, script: Script) -> tuple[
 
     kept, inner_keys, outer_keys = [], [], []
     for term in _conjuncts(query.where):
-        if bound(term, inner) or not bound(term, replace(inner, outer=outer)):
+        if bound(term, inner):
             kept.append(term)
             continue
+        bind_expression(term, Scope(script, replace(inner, outer=outer)))  # A mistake is reported as what it is.
         sides = [(term.left, term.right), (term.right, term.left)] if isinstance(term, ast.Binary) else []
         ties = [(own, key) for own, other in sides if bound(own, inner) and (key := bound(other, outer))]
         if not ties or not isinstance(term, ast.Binary) or term.operator != "==":
@@ -142,6 +153,18 @@ def _untied(query: ast.Select, inner: Row, outer: Row, script: Script) -> tuple[
     ]
     group_by = (*query.group_by, *inner_keys) if query.group_by else ()
     return replace(query, items=(*query.items, *items), where=where, group_by=group_by), outer_keys
+
+
+def _refuse_outer_columns(nodes: Sequence[ast.Node], inner: Row, outer: Row) -> None:
+    parts = [part for node in nodes for part in ast.walk(node)]
+    hiding = {each.alias.text for each in parts if isinstance(each, ast.Aliased)}
+    hiding |= {each.name.text for each in parts if isinstance(each, ast.LambdaParameter)}
+    for part in parts:
+        if isinstance(part, ast.MemberAccess) and isinstance(part.target, ast.Name):
+            alias = part.target.identifier.text
+            if outer.find(part.member.text, alias) and alias not in hiding and not inner.has_qualifier(alias):
+                cure = "join it to the subquery's rows in an earlier statement"
+                raise unsupported("a column of the outer query anywhere but in `==` in WHERE", part.span, help=cure)
 
 
 def _own_parts(node: ast.Expression) -> Iterator[ast.Node]:
@@ -207,14 +230,14 @@ def _object_text(members: Members, node: ast.ForJson) -> Scalar:
     return intrinsic("JsonObject", collect(array_of(STRING), parts), span=span) if parts else null
 
 
-def _joined(node: ast.ForJson, objects: _Objects, script: Script) -> tuple[Relation, Scalar]:
-    """A row for each group, and its text, which is null where there are no objects."""
-    span = node.span
+def _listed(objects: _Objects, span: Span) -> Relation:
+    """A row for each group: its keys, and the list of its objects, which is null where there are none."""
     listed = Measure("ARRAY_AGG", sql_array_of(STRING), (0,), span, order=objects.order)
-    groups = Aggregate(objects.relation, objects.groups, (listed,))
-    items = references(groups)[-1]
+    return Aggregate(objects.relation, objects.groups, (listed,))
+
+
+def _array_text(node: ast.ForJson, items: Scalar, script: Script) -> Scalar:
+    span = node.span
     opening, closing = _brackets(node, script)
     inner = intrinsic("JsonOnly" if node.without_array_wrapper else "JsonItems", items, span=span)
-    return groups, choice(
-        is_null(items), Constant(STRING, None), concatenation([_text(opening), inner, _text(closing)], span)
-    )
+    return choice(is_null(items), Constant(STRING, None), concatenation([_text(opening), inner, _text(closing)], span))

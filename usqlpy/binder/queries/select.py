@@ -11,11 +11,12 @@ from usqlpy.binder.queries import building
 from usqlpy.binder.queries.functions import bind_function
 from usqlpy.binder.queries.measures import Measures, regroup
 from usqlpy.binder.queries.ordering import Keyed, bind_keys, order_rowset, sort
-from usqlpy.binder.queries.sources import Source, bind_source, nested_rule
+from usqlpy.binder.queries.sources import Nested, Source, bind_source, nested_rule
 from usqlpy.binder.scopes import Row, Scope, Script, Visible
-from usqlpy.diagnostics import Code, Span, closest, fault
+from usqlpy.diagnostics import Code, closest, fault
 from usqlpy.plan.relations import Filter, Project, Relation, SortKey
-from usqlpy.plan.scalars import TRUE, Scalar
+from usqlpy.plan.scalars import TRUE, Local, Scalar, rewrite, walk
+from usqlpy.plan.types import STRING
 from usqlpy.syntax import ast
 
 
@@ -46,11 +47,11 @@ def _(node: ast.Ordered, script: Script) -> Relation:
 def bind_select(node: ast.Select, source: Source, order: Sequence[ast.SortKey], script: Script) -> Keyed:
     """`node` over `source`, with the keys of an ORDER BY, which can see both its aliases and its input."""
     job, measures = script.job, Measures()
-    nested: dict[Span, Scalar] = {}
-    for item in node.items:
-        if isinstance(item, ast.SelectItem) and isinstance(item.value, ast.Subquery):
-            source, nested[item.value.span] = nested_rule(item.value.query, source, script)
     row = source.row
+    selected_nodes = [each.value for each in node.items if isinstance(each, ast.SelectItem)]
+    subqueries = [each for each in selected_nodes if isinstance(each, ast.Subquery)]
+    # A local stands for each subquery until the rows are filtered and grouped, and it can be joined to them.
+    nested = {_stand_in(each): nested_rule(each.query, row, script) for each in subqueries}
     per_row = Scope(script, row, explain_unknown=partial(_explain_alias, node))
     group_keys = frozenset("".join(key.span.text.split()) for key in node.group_by)
     per_result = replace(per_row, measure=partial(bind_function, measures), group_keys=group_keys)
@@ -59,7 +60,7 @@ def bind_select(node: ast.Select, source: Source, order: Sequence[ast.SortKey], 
     with job.all_or_nothing():
         for each in node.items:
             with job.recovering():
-                items += _items(each, per_result, nested)
+                items += _items(each, per_result)
         with job.recovering():
             where = bind_condition(node.where, per_row) if node.where else TRUE
         for key in node.group_by:
@@ -75,16 +76,21 @@ def bind_select(node: ast.Select, source: Source, order: Sequence[ast.SortKey], 
     sort_keys = bind_keys(order, replace(per_result, row=Row(aliases, row, row.uses)))
 
     relation = source.relation if where == TRUE else Filter(source.relation, where)
-    values = [*(item.value for item in items), *sort_keys]
+    values = [*(item.value for item in items), *sort_keys, *(key for each in nested.values() for key in each.keys)]
+    for request in measures.requests if nested else ():
+        if any(part in nested for each in request.inputs for part in walk(each)):
+            raise fault(Code.MISPLACED, "a subquery's result cannot be aggregated in the same SELECT", request.span)
     windows = [request for request in measures.requests if request.over]
     if keys or node.having or len(windows) < len(measures.requests):
         if windows:
             cure = "group in one statement, and use OVER in the next"
             raise fault(Code.MISPLACED, "OVER cannot be used in a query that groups", windows[0].span, help=cure)
         relation, (having, *values) = measures.group(relation, keys, [having, *values], partial(_ungrouped, node, row))
-        relation = relation if having == TRUE else Filter(relation, having)
     elif windows:
         relation, values = measures.window(relation, values)
+    if nested:
+        relation, (having, *values) = _attached(relation, nested, [having, *values])
+    relation = relation if having == TRUE else Filter(relation, having)
 
     count = len(items)
     columns = values[:count] + [key for key in dict.fromkeys(values[count:]) if key not in values[:count]]
@@ -104,7 +110,22 @@ def bind_select(node: ast.Select, source: Source, order: Sequence[ast.SortKey], 
     return Keyed(relation, count, tuple(SortKey(n, key.descending) for n, key in zip(positions, order, strict=True)))
 
 
-def _items(node: ast.SelectItem | ast.Star, scope: Scope, nested: Mapping[Span, Scalar]) -> list[_Item]:
+def _stand_in(node: ast.Subquery) -> Scalar:
+    return Local(STRING, f"<subquery at {node.span.start}>")
+
+
+def _attached(
+    relation: Relation, nested: Mapping[Scalar, Nested], values: Sequence[Scalar]
+) -> tuple[Relation, list[Scalar]]:
+    """`relation` joined to each subquery, whose keys end `values`, and the rest of `values` over that."""
+    count = len(values) - sum(len(each.keys) for each in nested.values())
+    keys, results = iter(values[count:]), {}
+    for stand_in, each in nested.items():
+        relation, results[stand_in] = each.attach(relation, [next(keys) for _ in each.keys])
+    return relation, [rewrite(value, results.get) for value in values[:count]]
+
+
+def _items(node: ast.SelectItem | ast.Star, scope: Scope) -> list[_Item]:
     assert scope.row
     if isinstance(node, ast.Star):
         qualifier = node.qualifier.text if node.qualifier else None
@@ -116,7 +137,7 @@ def _items(node: ast.SelectItem | ast.Star, scope: Scope, nested: Mapping[Span, 
         items = [_Item(ast.Identifier(each.name, span=node.span), each.value) for each in columns]
         scope.row.uses.update({item.value: item.name for item in items})
         return items
-    value = nested.get(node.value.span) or bind_expression(node.value, scope)
+    value = _stand_in(node.value) if isinstance(node.value, ast.Subquery) else bind_expression(node.value, scope)
     name = node.alias or implied_name(node.value)
     if name is None:
         raise fault(Code.MISSING_ALIAS, "this column needs a name", node.span, help="add `AS name` after it")

@@ -1,6 +1,6 @@
 """What follows FROM: named rowsets, VALUES and joins."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import singledispatch
 
@@ -36,6 +36,16 @@ class Source:
         return project(self.relation, [each.name for each in columns], [each.value for each in columns])
 
 
+@dataclass(frozen=True)
+class Nested:
+    """A query in the list of a SELECT."""
+
+    keys: Sequence[Scalar]
+    """What ties it to a row of that SELECT."""
+    attach: Callable[[Relation, Sequence[Scalar]], tuple[Relation, Scalar]]
+    """Given that SELECT's rows and the keys over them: the same rows with hidden columns, and its value over those."""
+
+
 def index_of(visible: Visible) -> int:
     assert isinstance(visible.value, ColumnRef)
     return visible.value.index
@@ -48,8 +58,7 @@ def bind_source(node: ast.Query, script: Script) -> Source:
 
 
 @singledispatch
-def nested_rule(node: ast.Query, outer: Source, script: Script) -> tuple[Source, Scalar]:
-    """A query in the list of a SELECT from `outer`: that source with a hidden column for it, and its value."""
+def nested_rule(node: ast.Query, outer: Row, script: Script) -> Nested:
     cure = "join the two rowsets; only a query that ends in FOR JSON PATH can stand here"
     raise fault(Code.MISPLACED, "U-SQL has no subqueries in expressions", node.span, help=cure)
 
