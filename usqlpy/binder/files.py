@@ -1,6 +1,7 @@
 """Paths, and the FILE functions that look at files while a script is compiled."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeGuard
 
@@ -9,7 +10,8 @@ from usqlpy.binder.csharp.conversions import convert
 from usqlpy.binder.dispatch import bind_expression
 from usqlpy.binder.scopes import Scope
 from usqlpy.binder.variables import constant_value, stand_in
-from usqlpy.diagnostics import Code, fault, located, shown
+from usqlpy.diagnostics import Code, UsqlError, fault, located, shown
+from usqlpy.dotnet.composition import concatenation
 from usqlpy.plan.relations import Origin, PathText
 from usqlpy.plan.scalars import Constant, Scalar
 from usqlpy.plan.types import BOOL, DATETIME, LONG, STRING
@@ -28,6 +30,7 @@ FILE_PROPERTIES = {
 _STAND_INS = str.maketrans("%{}", "\ufdd0\ufdd1\ufdd2")
 _ESCAPES = {stand_in: f"%{character:02X}" for character, stand_in in _STAND_INS.items()}
 _DOT = "\ufdd3"
+_ORIGINALS = {stand_in: character for character, stand_in in _STAND_INS.items()} | {ord(_DOT): ord(".")}
 _STEP_OF_DOTS = re.compile(rf"(?<![^/\\])[.{_DOT}]+(?![^/\\])")
 
 
@@ -44,12 +47,27 @@ def as_path_data(text: str) -> str:
 
 
 def path_text(node: ast.Expression, scope: Scope) -> str:
-    text = constant_text(node, replace(scope, is_path=True), "a path")
-    if text == (plain := constant_text(node, scope, "a path")):
+    plain = constant_text(node, scope, "a path")
+    if (text := _with_stand_ins(node, scope)) == plain:
         return text
     if any(len(dots) == len("..") and _DOT in dots for dots in _STEP_OF_DOTS.findall(text)):
         raise fault(Code.BAD_PATH, f"a value from FOREACH puts `..` in the path {shown(plain)}", node.span)
     return text.translate(_ESCAPES).replace(_DOT, ".")
+
+
+def _with_stand_ins(node: ast.Expression, scope: Scope) -> str:
+    """The text of `node`. An expression that the stand-ins would lead to another result is data as a whole."""
+
+    def text_in(scope: Scope) -> str:
+        return from_units(constant_value(concatenation([bind_expression(node, scope)], node.span), node.span, "a path"))
+
+    plain = text_in(scope)
+    with suppress(UsqlError):
+        if (text := text_in(replace(scope, is_path=True))).translate(_ORIGINALS) == plain:
+            return text
+    if isinstance(node, ast.Binary) and node.operator == "+" and bind_expression(node, scope).type == STRING:
+        return _with_stand_ins(node.left, scope) + _with_stand_ins(node.right, scope)
+    return as_path_data(plain)
 
 
 def bind_path(node: ast.Expression, scope: Scope, *, for_output: bool) -> tuple[PathText, PathPattern]:

@@ -12,7 +12,8 @@ from usqlpy.diagnostics import Code, fault
 from usqlpy.plan.actions import Export
 from usqlpy.plan.relations import Relation
 from usqlpy.plan.scalars import Constant
-from usqlpy.plan.types import anonymous
+from usqlpy.plan.types import CHAR, STRING, Type, anonymous
+from usqlpy.runtime.values import SqlMap
 from usqlpy.syntax import ast
 
 MOST_ROWS = 100_000
@@ -28,7 +29,7 @@ def _(node: ast.Foreach, script: Script) -> None:
         source = bind_query(node.query, script)
         type = anonymous({column.name.replace(",", " "): column.type for column in source.schema})
         variables = [
-            ScalarVariable(name, Constant(type, row), Constant(type, tuple(map(_in_paths, row))))
+            ScalarVariable(name, Constant(type, row), Constant(type, tuple(map(_in_paths, row, type.arguments))))
             for row in _rows(source, node, script)
         ]
     for variable in variables:
@@ -43,8 +44,17 @@ def _(node: ast.Foreach, script: Script) -> None:
             break
 
 
-def _in_paths(value: Any) -> Any:
-    return as_path_data(value) if isinstance(value, str) else value
+def _in_paths(value: Any, type: Type) -> Any:
+    """`value`, with all the text in it marked as data."""
+    if value is None:
+        return None
+    if type == STRING:
+        return as_path_data(value)
+    if type.plain == CHAR:
+        return ord(as_path_data(chr(value)))
+    if isinstance(value, SqlMap):
+        return SqlMap((key, _in_paths(item, type.arguments[1])) for key, item in value)
+    return [_in_paths(item, type.arguments[0]) for item in value] if type.name == "SqlArray" else value
 
 
 def _rows(source: Relation, node: ast.Foreach, script: Script) -> Sequence[tuple[Any, ...]]:
