@@ -192,6 +192,16 @@ def test_earlier_writes_outlive_a_command_that_is_no_query_or_is_wrong(pg, tmp_p
             mart.query("rollback; select 1")
 
 
+@pytest.mark.parametrize("command", ["commit; select 1", "select 1; end", "begin; commit and chain; select 1"])
+def test_a_commit_inside_a_command_keeps_none_of_the_writes(pg, tmp_path, command):
+    pg.run("create table x as select 1 as n")
+    with client(tmp_path) as mart:
+        mart.truncate("x")
+        with refused("ended the job's transaction"):
+            mart.query(command)
+    assert pg.run("table x") == [(1,)]
+
+
 def test_a_transaction_that_the_server_gave_up_is_not_reported_as_committed(pg, tmp_path):
     pg.run("create table x(n int unique)")
     with client(tmp_path) as mart:

@@ -58,6 +58,8 @@ _CREATED_AS = {
 _BYTES_OF_NAMES = {"name": 63, '"char"': 1}
 _ANSI_DRIVER = re.compile(r"psqlodbc\d*a\.", re.IGNORECASE)
 _ARGUMENTS = re.compile(r"\((\d+)(?:,(-?\d+))?\)")
+# A COMMIT runs every held cursor to its end, so one over this query turns a COMMIT in a command into a rollback.
+_FAILS_WHEN_RUN = "SELECT 1 / n FROM generate_series(0, 0) n"
 
 _TABLES = """
     SELECT nspname::text, relname::text, pg_table_is_visible(c.oid)
@@ -111,7 +113,9 @@ class Postgresql(Standard):
         query = f"(\n{command.rstrip().rstrip(';')}\n)"
         names = self._column_names(query)
         if not names:  # It is more than a query, or it is wrong and will now say why.
+            self.link.run(f"DECLARE usqlpy_guard CURSOR WITH HOLD FOR {_FAILS_WHEN_RUN}")
             fields, rows = super().execute(command)
+            self._release("CLOSE usqlpy_guard")
             return Answer([replace(field, scale=None) for field in fields], rows)
         aliases = [f"c{position}" for position in range(len(names))]
         source = f"{query} q({', '.join(aliases)})"
