@@ -10,8 +10,11 @@ from tempfile import TemporaryDirectory
 from tests.benchmarks import data, tables
 from tests.benchmarks.jobs import JOBS
 from tests.benchmarks.measure import BenchmarkError, compare, in_usqlpy, workspace
+from tests.benchmarks.outside import outside
 
-TABLES = {each.__name__: each for each in (tables.speed, tables.scripts, tables.outputs, tables.growth, tables.spill)}
+TABLES = {
+    each.__name__: each for each in (tables.speed, tables.scripts, tables.outputs, tables.growth, tables.spill, outside)
+}
 
 
 def main():

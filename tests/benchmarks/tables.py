@@ -26,10 +26,10 @@ def speed(options):
             programs |= {name: [Path(__file__).with_name(f"in_{name.lower()}.py"), job.name] for name in rivals}
             costs, size = compare(programs, folder, options.runs), input_size(folder)
         ours, base = costs["usqlpy"], costs["DuckDB"]
-        ratios = {name: f"{c.seconds / base.seconds:.2f}× ({_megabytes(c.peak_bytes)})" for name, c in costs.items()}
+        ratios = {name: f"{c.seconds / base.seconds:.2f}× ({megabytes(c.peak_bytes)})" for name, c in costs.items()}
         limit = f"{job.limit}×{', missed' * (ours.seconds > job.limit * base.seconds)}" if job.limit else ""
         cpu = f"{ours.cpu_seconds / base.cpu_seconds:.2f}×"
-        yield [f"`{job.name}`", _megabytes(size), _shown(base), ratios["usqlpy"], limit, cpu, *map(ratios.get, rivals)]
+        yield [f"`{job.name}`", megabytes(size), shown(base), ratios["usqlpy"], limit, cpu, *map(ratios.get, rivals)]
 
 
 def growth(options):
@@ -45,7 +45,7 @@ def growth(options):
                 costs.append((compare(programs, folder, 1)["usqlpy"], input_size(folder)))
         (small, size), (large, _) = costs
         growths = [f"{large.seconds / small.seconds:.1f}×", f"{large.peak_bytes / small.peak_bytes:.2f}×"]
-        yield [f"`{job.name}`", _megabytes(size), _shown(small), _shown(large), *growths]
+        yield [f"`{job.name}`", megabytes(size), shown(small), shown(large), *growths]
 
 
 _SPILLING = {
@@ -82,7 +82,7 @@ def spill(options):
         for name, (script, query) in _SPILLING.items():
             ours = in_usqlpy(EXTRACT_ORDERS + script, folder, "--memory-limit", "1GB")
             costs = compare({"usqlpy": ours, "DuckDB": ["-c", in_duckdb(query)]}, folder, 1)
-            yield [name, _megabytes(input_size(folder)), *map(_shown, costs.values())]
+            yield [name, megabytes(input_size(folder)), *map(shown, costs.values())]
 
 
 def outputs(options):
@@ -100,7 +100,7 @@ def outputs(options):
             )
             costs.append(min(run(in_usqlpy(script, folder), folder) for _ in range(options.runs)))
             ratio = f"{costs[-1].seconds / costs[0].seconds:.2f}×"
-            yield [str(count), _megabytes(input_size(folder)), _shown(costs[-1]), ratio]
+            yield [str(count), megabytes(input_size(folder)), shown(costs[-1]), ratio]
 
 
 _CALLS = '.Trim().ToUpper().Substring(0).Replace("x", "y").PadLeft(4).ToLower()'
@@ -132,12 +132,12 @@ def scripts(options):
             cost = min(run(in_usqlpy(script, folder), folder) for _ in range(options.runs))
             if sorted((folder / "out.csv").read_text().splitlines()) != sorted(expected):
                 raise BenchmarkError(f"the rows are wrong for: {name}")
-            yield [name, _shown(cost), f"{cost.cpu_seconds:.2f} s"]
+            yield [name, shown(cost), f"{cost.cpu_seconds:.2f} s"]
 
 
-def _shown(cost):
-    return f"{cost.seconds:.2f} s ({_megabytes(cost.peak_bytes)})"
+def shown(cost):
+    return f"{cost.seconds:.2f} s ({megabytes(cost.peak_bytes)})"
 
 
-def _megabytes(size):
+def megabytes(size):
     return f"{size / 1e6:,.0f} MB"
