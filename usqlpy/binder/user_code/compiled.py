@@ -4,6 +4,7 @@ It goes whole, up to the nearest operator that guards it or that only U-SQL has.
 user's code is never called on a row that they exclude.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 _MAY_BE_THE_USERS = (Code.UNKNOWN_NAME, Code.UNKNOWN_MEMBER, Code.NO_OVERLOAD)
 _OPERATORS = ("IExtractor", "IOutputter", "IProcessor", "IReducer", "IApplier", "ICombiner")
+_LITERAL = re.compile(r"""([(,]\s*)"[^"\\]*"(?=\s*[,)])|@"(?:[^"]|"")*"|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)+'""")
+"""A literal. The group is what comes before one that is a plain string and a whole argument."""
 
 
 @rescue_rule.register
@@ -43,6 +46,9 @@ def _(node: ast.Expression, parent: ast.Expression | None, error: UsqlError, sco
         raise AlreadyReported
     translation = Translation(scope)
     text = translation.text(node)
+    if job.surroundings.assumes_data and '$"' not in text:
+        # Only its type is wanted, so calls that differ in nothing but a text share one run of the compiler.
+        text = _LITERAL.sub(lambda found: f'{found[1]}""' if found[1] else found[0], text)
     columns = [Column(name, value.type) for value, name in translation.parameters.items()]
     declarations = tuple(translation.declarations.values())
     usings = tuple(dict.fromkeys(using for script in translation.scripts for using in usings_of(script)))
