@@ -66,6 +66,8 @@ def block(type, statements):
         ("Lab.Fn.Flag(n > 1 AND s == NULL OR NOT (n >= 0))", "False True"),
         ('Lab.Fn.Flag(s LIKE "a%")', "False True"),
         ("Lab.Fn.Twice(n) IN (6, Lab.Fn.Twice(9))", "False True"),
+        ("Lab.Fn.Twice(n) - (n > 0 ? 1 : 2) * -(n - 1)", "-2 8"),
+        ("Lab.Fn.Flag(true) ^ (n == 0 ? true : false)", "False True"),
         ("Lab.Fn.Find(n) IS NULL", "False True"),
         ("Lab.Fn.Find(n)?.Plus(1) ?? -1", "-1 4"),
         ("new [] {1, 3}.Count(x => x IN (n, 9) && Lab.Fn.Flag(x BETWEEN 2 AND 4))", "0 1"),

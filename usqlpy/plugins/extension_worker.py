@@ -55,7 +55,8 @@ def main() -> None:
     except Misuse as misuse:
         reply(str(misuse), "")
     except (Exception, SystemExit) as error:
-        reply(f"raised {type(error).__name__}: {error}".removesuffix(": "), _frames(error))
+        first_line = str(error).strip().partition("\n")[0]
+        reply(f"raised {type(error).__name__}: {first_line}".removesuffix(": "), _frames(error))
 
 
 def _listen(requests: IO[bytes], queue: "SimpleQueue[Any]") -> None:

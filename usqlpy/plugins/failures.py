@@ -1,6 +1,7 @@
 """Turn what a plug-in raises into an error that shows its own code and none of ours."""
 
 import contextlib
+import functools
 import importlib
 import traceback
 from collections.abc import Iterable, Iterator
@@ -9,7 +10,12 @@ from typing import TypeVar
 
 from usqlpy.diagnostics import Code, UsqlError, fault
 
-_OURS = (Path(__file__).parents[1], Path(importlib.__file__).parent, Path(contextlib.__file__))
+_OURS = (
+    Path(__file__).parents[1],
+    Path(importlib.__file__).parent,
+    Path(contextlib.__file__),
+    Path(functools.__file__),
+)
 _MOST_FRAMES = 6
 
 _Item = TypeVar("_Item")
@@ -55,4 +61,4 @@ def frames_of(error: BaseException) -> str:
         for frame in traceback.extract_tb(error.__traceback__)
         if not (frame.filename.startswith("<frozen") or any(map(Path(frame.filename).is_relative_to, _OURS)))
     ]
-    return f"raised at {'; called from '.join(frames[::-1][:_MOST_FRAMES])}" * bool(frames)
+    return f"raised at {'; called from '.join(list(dict.fromkeys(reversed(frames)))[:_MOST_FRAMES])}" * bool(frames)

@@ -82,9 +82,9 @@ class Translation:
                 inner = replace(self, scope=replace(self.scope, row=None))
                 return f"({inner._text(node.operand, own)})"
             case ast.Binary():
-                return f"({self._text(node.left, own)} {node.operator} {self._text(node.right, own)})"
+                return f"({self._operand(node.left, own)} {node.operator} {self._operand(node.right, own)})"
             case ast.Unary():
-                return f"({node.operator} {self._text(node.operand, own)})"
+                return f"({node.operator} {self._operand(node.operand, own)})"
             case ast.IsNull() | ast.InList() | ast.Between() | ast.Case():
                 return f"({self._sql_operator(node, own)})"
             case ast.Lambda() | ast.LinqQuery():
@@ -98,6 +98,10 @@ class Translation:
             case ast.OtherStatement():
                 return self._words(node.span, own)
         return self._spliced(node, own)
+
+    def _operand(self, node: ast.Expression, own: Names) -> str:
+        """The tree has lost its parentheses. A literal takes none, since `-(2147483648)` is no `int`."""
+        return self._text(node, own) if isinstance(node, ast.Literal) else f"({self._text(node, own)})"
 
     def _spliced(self, node: ast.Node, own: Names) -> str:
         source, position, pieces = node.span.source.text, node.span.start, []
