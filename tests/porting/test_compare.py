@@ -201,3 +201,7 @@ def test_a_side_may_be_in_blob_storage(tmp_path, azurite, no_azure_variables, mo
     (tmp_path / "y.csv").write_text("4\n")
     found = compare(f"wasb://{container.container_name}@north/out", str(tmp_path), Options(), Settings(tmp_path))
     assert [(each.name, each.is_same) for each in found] == [("a/x.csv", True), ("y.csv", False)]
+
+
+def test_another_delimiter_is_named_as_the_cause(outcome):
+    assert "another delimiter" in outcome("csv", "a,b\n", "a;b\n").remarks[0]

@@ -79,6 +79,10 @@ def _by_rows(name: str, readers: tuple[Reader, Reader], options: Options, spill:
     outcome.rows = spill.load(old, new)
     old_rest, new_rest = (spill.unmatched(side, reader, outcome.is_keyed) for side, reader in enumerate(readers))
     match(old_rest, new_rest, options.tolerance, outcome)
+    if isinstance(old, Delimited) and isinstance(new, Delimited) and not outcome.is_same:
+        widths = old.first_width, new.first_width
+        if min(widths) == 1 < max(widths):
+            outcome.remarks.append("one first line has a single field: it may be a title, or use another delimiter")
     return outcome
 
 

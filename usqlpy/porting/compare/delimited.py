@@ -25,6 +25,7 @@ class Delimited(Reader):
 
         first = next(self._all_records(), None)
         names = [cell.value[1:] for cell in self._cells(first[1])] if first else []
+        self.first_width = len(names)
         named = [key for key in options.keys if not key.isdecimal()]
         if options.has_header or (named and set(named) <= set(names)):
             self.columns = names
