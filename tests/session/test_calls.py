@@ -121,6 +121,11 @@ def test_an_error_points_into_the_text_as_it_was_typed(session):
     assert (caught.value.diagnostics[0].line, caught.value.diagnostics[0].column) == (2, 8)
 
 
+def test_a_query_in_lower_case_is_told_so(session):
+    with pytest.raises(usqlpy.ScriptError, match="U0107"):
+        session.run("select * from @plants;")
+
+
 def test_fetching_runs_no_statement_and_passes_warnings_on(session, tmp_path):
     with pytest.raises(usqlpy.UsageError):
         session.arrow(TABLE + "@plants;")

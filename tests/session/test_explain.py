@@ -65,6 +65,12 @@ def test_it_places_user_code_and_runs_none(tmp_path):
     assert sections["Reads"] == ["files /{*}.bin"]
 
 
+def test_it_places_python_functions(tmp_path):
+    (tmp_path / "job.usql.py").write_text("class My:\n    @staticmethod\n    def F(n: int) -> int: ...\n1 / 0")
+    sections = explain(tmp_path, f"{ROWS} @r = SELECT My.F(n) AS n FROM @r; {OUTPUT}")
+    assert sections["User code"] == [f"Python, at {tmp_path / 'job.usql'}:1: My.F(n)"]
+
+
 def test_the_sql_runs_on_a_table_that_stands_for_the_input(tmp_path):
     script = f"""@r = EXTRACT n int FROM "/in.csv" USING Extractors.Csv(); @r = SELECT n FROM @r WHERE n > 1;
         @r = SELECT n FROM @r UNION ALL SELECT n FROM @r; {OUTPUT}"""

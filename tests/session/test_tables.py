@@ -61,6 +61,11 @@ def test_a_frame_is_copied_with_its_named_index_and_its_nulls(session):
     assert [str(back[name].dtype) for name in ("day", "n", "i")] == ["int32", "Int64", "Int32"]
 
 
+def test_a_dictionary_of_views_is_text(session):
+    session.put("t", {"x": pa.DictionaryArray.from_arrays([0, None], pa.array(["a"], pa.string_view()))})
+    assert session.arrow("@t")["x"].to_pylist() == ["a", None]
+
+
 def test_what_pandas_has_no_type_for_is_plain_python(session):
     frame = session.pandas(
         """SELECT Guid.Empty AS g, 'é' AS c, new SQL.ARRAY<long?> {9007199254740993, null} AS a,
@@ -78,7 +83,13 @@ def test_what_pandas_has_no_type_for_is_plain_python(session):
         ({"x": [Decimal(2**96)]}, {}, "does not fit decimal"),
         ({"x": [1, 2**31]}, {"x": "int"}, "2147483648 does not fit int"),
         ({"x": [1, None]}, {"x": "long"}, "null does not fit long"),
-        ({"x": [1.5]}, {"x": "int"}, "holds double"),
+        ({"x": [1.0, 1.5]}, {"x": "int"}, "1.5 does not fit int"),
+        ({"x": [2**53 + 1]}, {"x": "double"}, "does not fit double"),
+        ({"x": ["1"]}, {"x": "int"}, "holds string"),
+        ({"x": [[date(2024, 1, 1), datetime(2024, 1, 1, 5)]]}, {}, "exactly"),
+        ({"x": [datetime(2024, 1, 1), datetime(2024, 1, 1, tzinfo=UTC)]}, {}, "exactly"),
+        (pd.DataFrame({"x": [pd.Timestamp(100)]}, dtype=object), {}, "exactly"),
+        (pd.DataFrame({"x": pd.period_range("2024", periods=1)}), {}, "period"),
         ({"x": [1]}, {"X": "int"}, "did you mean `x`"),
         ({"x": pa.array([[("a", 1), ("a", 2)]], pa.map_(pa.string(), pa.int8()))}, {}, "row 1"),
         ({"x": [{"a": 1}]}, {}, "struct"),

@@ -69,6 +69,9 @@ def _is_query(tokens: Sequence[Token], start: int) -> bool:
     def after(index: int, *kinds: str) -> str:
         return next((tokens[n].kind for n in range(index, len(tokens)) if tokens[n].kind not in kinds), END)
 
+    # In lower case too, so that the parser can say what is wrong with it.
+    if tokens[start].text.upper() in _QUERY_WORDS and tokens[start + 1].kind not in ("(", "."):
+        return True
     match tokens[start].kind:
         case "VARIABLE" | "IDENTIFIER":
             return after(start + 1, ".", "IDENTIFIER") in (";", "ORDER", "UNION", "EXCEPT", "INTERSECT", "FOR") and (

@@ -1,7 +1,9 @@
 """Make a rowset of an Arrow table or a DataFrame. A value that its column's type cannot hold is an error."""
 
+import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -14,7 +16,7 @@ from usqlpy.formats.fitting import UNFIT, fitter
 from usqlpy.formats.parquet.arrays import Array, first_unfit
 from usqlpy.formats.parquet.reading import is_readable, kind_of, natural_type, shown_value, to_stored
 from usqlpy.plan.relations import Import
-from usqlpy.plan.types import DATETIME, GUID, Column, Type, sql_array_of, sql_map_of
+from usqlpy.plan.types import DATETIME, DOUBLE, FLOATING, GUID, INTEGER_RANGES, Column, Type, sql_array_of, sql_map_of
 from usqlpy.runtime.arrow import arrow_type, from_arrow, to_arrow
 from usqlpy.runtime.values import DateTime, DateTimeKind, SqlMap
 
@@ -55,28 +57,40 @@ def _as_table(given: Any, span: Span) -> pa.Table:
     try:
         if pandas and isinstance(given, pandas.DataFrame):
             # An index is data only if it has a name.
-            frame = given.reset_index([name for name in given.index.names if name is not None], allow_duplicates=True)
-            return pa.table([_from_series(name, each, span) for name, each in frame.items()], list(map(str, frame)))
-        return pa.table(given)
-    except (pa.ArrowException, TypeError, ValueError, OverflowError):
-        message = f"a {type(given).__name__} like this one cannot be made a rowset"
-        raise fault(
-            Code.USAGE, message, span, help="give an Arrow table, a DataFrame, or lists by column name"
-        ) from None
+            given = given.reset_index([name for name in given.index.names if name is not None], allow_duplicates=True)
+        elif not isinstance(given, Mapping):
+            return pa.table(given)
+        return pa.table([_as_array(name, values, span) for name, values in given.items()], list(map(str, given)))
+    except (pa.ArrowException, TypeError, ValueError):
+        message = f"this {type(given).__name__} is not a table"
+        cure = "give an Arrow table, a DataFrame, or lists of one length by column name"
+        raise fault(Code.USAGE, message, span, help=cure) from None
 
 
-def _from_series(name: object, series: Any, span: Span) -> Array:
-    try:
-        return pa.array(series, from_pandas=True)
-    except (pa.ArrowException, OverflowError):
-        message = f"the values of column `{name}` are not all of one type that a column can have"
-        raise fault(Code.BAD_COLUMN_TYPE, message, span, help="convert it with `astype`") from None
+def _as_array(name: object, values: Any, span: Span) -> Array:
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values
+    with suppress(pa.ArrowException, OverflowError, UnicodeError):
+        array = pa.array(values)
+        # Arrow makes Python's moments fit the first of them, by cutting off a time, a time zone or nanoseconds.
+        may_be_cut = getattr(values, "dtype", "O") == "O" and re.search("date|timestamp", str(array.type))
+        if not may_be_cut or all(map(_is_unchanged, values, array.to_pylist())):
+            return array
+    message = f"the values of column `{name}` are not all of one type that holds them exactly"
+    raise fault(Code.BAD_COLUMN_TYPE, message, span, help="convert it first, as with `astype` or `to_datetime`")
+
+
+def _is_unchanged(given: Any, converted: Any) -> bool:
+    if isinstance(converted, list):
+        return all(map(_is_unchanged, given, converted))
+    return converted is None or bool(given == converted)
 
 
 def _column(name: str, values: pa.ChunkedArray, declared: Type | None, span: Span) -> Column:
     natural = _natural(values.type)
     if natural is None:
-        message = f"column `{name}` holds {kind_of(values.type)} values, for which U-SQL has no column type"
+        kind = getattr(values.type, "extension_name", kind_of(values.type))
+        message = f"column `{name}` holds {kind} values, for which U-SQL has no column type"
         raise fault(Code.BAD_COLUMN_TYPE, message, span, help="convert it to numbers or text, or leave it out")
     if declared is None:
         has_null = any(chunk.is_null().true_count for chunk in values.chunks)
@@ -93,8 +107,8 @@ def _natural(type: pa.DataType) -> Type | None:
     if kind == "map":
         key, item = _natural(type.key_type), _natural(type.item_type)
         return sql_map_of(key, item.nullable) if key and item and not key.arguments else None
-    if type == pa.uuid():
-        return GUID
+    if isinstance(type, pa.BaseExtensionType):
+        return GUID if type == pa.uuid() else None
     return DATETIME if kind == "date64" else None if kind in _SPANS_OF_TIME else natural_type(type)
 
 
@@ -103,7 +117,9 @@ def _can_read(stored: pa.DataType, type: Type) -> bool:
         return type.name == "SqlArray" and _can_read(stored.value_type, type.arguments[0])
     if kind_of(stored) == "map":
         return type.name == "SqlMap" and all(map(_can_read, (stored.key_type, stored.item_type), type.arguments))
-    return _natural(stored) == type.plain or is_readable(stored, type)
+    # pandas holds integers that have nulls as floats. Each value is checked to be exact.
+    is_number = _natural(stored) in (*INTEGER_RANGES, *FLOATING) and type.plain in (*INTEGER_RANGES, DOUBLE)
+    return is_number or _natural(stored) == type.plain or is_readable(stored, type)
 
 
 def _checked(array: Array, column: Column, done: int) -> Array:
@@ -118,7 +134,9 @@ def _checked(array: Array, column: Column, done: int) -> Array:
 
 def _stored(type: Type, array: Array) -> Array:
     if pa.types.is_dictionary(array.type):
-        array = array.dictionary_decode()
+        # Arrow cannot yet take values from the views in which Polars keeps text.
+        values = array.dictionary.cast("large_string") if kind_of(array.type) == "string_view" else array.dictionary
+        array = values.take(array.indices)
     kind = kind_of(array.type)
     if kind in _LISTS:
         ends = pc.cumulative_sum(pc.list_value_length(array).fill_null(0)).cast("int32")
