@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 
 from usqlpy.diagnostics.codes import Code, Status
 from usqlpy.diagnostics.source import Span
@@ -48,8 +48,14 @@ class Diagnostic:
 def closest(name: str, candidates: Iterable[str]) -> str | None:
     """The candidate that `name` is most likely a slip for."""
     by_folded = {candidate.casefold(): candidate for candidate in candidates}
-    matches = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.7)
-    return by_folded[matches[0]] if matches else None
+    folded = name.casefold()
+
+    def likeness(match: str) -> tuple[float, bool]:
+        """Of equally close names, the one that starts alike: slips are rarely in the first letter."""
+        return SequenceMatcher(None, match, folded).ratio(), match[:1] == folded[:1]
+
+    matches = get_close_matches(folded, by_folded, cutoff=0.7)
+    return by_folded[max(matches, key=likeness)] if matches else None
 
 
 def shown(text: str) -> str:
