@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from usqlpy.plan.scalars import Scalar
 from usqlpy.plan.types import BOOL, BYTES, OBJECT, STRING, array_of
 from usqlpy.runtime.exceptions import DotNetError
 from usqlpy.runtime.values import from_units
+from usqlpy.storage import Store
 from usqlpy.storage.addresses import DATA_ROOT, split_root
 from usqlpy.syntax import ast
 
@@ -71,7 +72,8 @@ def call_file(node: ast.Invocation, arguments: Sequence[Argument], scope: Scope)
 
 
 def _body(name: str, span: Span, job: Job) -> Callable[..., Any]:
-    may_run = job.may_run()
+    # Not the job itself, since the body may be sent to other machines.
+    may_run, resources, store = job.may_run(), job.resources, job.surroundings.store
 
     # Most calls name the same file in every row.
     @lru_cache(maxsize=16)
@@ -79,7 +81,7 @@ def _body(name: str, span: Span, job: Job) -> Callable[..., Any]:
         if not may_run:
             raise AlreadyReported
         with located(span):
-            file = _find(from_units(path), job) if path else None
+            file = _find(from_units(path), resources, store) if path else None
         if name == "Exists":
             return file is not None
         if file is None:
@@ -98,13 +100,13 @@ def _body(name: str, span: Span, job: Job) -> Callable[..., Any]:
     return body
 
 
-def _find(path: str, job: Job) -> Path | None:
+def _find(path: str, resources: Mapping[str, Path], store: Store) -> Path | None:
     # The service's working directory was on Windows, which ignores case.
-    deployed = {name.casefold(): file for name, file in job.resources.items()}
+    deployed = {name.casefold(): file for name, file in resources.items()}
     if resource := deployed.get(re.sub(r"^\.[/\\]", "", path).casefold()):
         return resource
     if split_root(path)[0] == DATA_ROOT:
-        file = job.surroundings.store.stat(path.translate(_LITERALLY))
+        file = store.stat(path.translate(_LITERALLY))
         if file is None or file.local_path:
             return file.local_path if file else None
     message = f"`File` reads only deployed resources and the data root, and {shown(path)} is in neither"
