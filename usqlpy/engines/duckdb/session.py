@@ -132,6 +132,8 @@ class Session:
     @contextmanager
     def calling_back(self) -> Iterator[None]:
         """Around Python code that a query calls: keep its exception for `running`."""
+        if self._failure:
+            raise RuntimeError("another thread has failed, so this call would be wasted")
         try:
             yield
         except (Exception, KeyboardInterrupt) as failure:
