@@ -272,3 +272,8 @@ def test_users_text_stays_text_in_the_page_which_loads_nothing(tmp_path):
     assert all(link.startswith("#") for link in links)
     assert {f"/{markup}", f"master.dbo.[{markup}]", "a&b'c.usql"} <= set(texts)
     assert "hunter2" not in html
+
+
+def test_a_script_that_does_not_parse_holds_up_the_users_of_its_objects(tmp_path):
+    estate = Estate(tmp_path, {"a": output("SELECT a FROM T"), "b": table("dbo.[T]").replace("HASH", "HSAH")})
+    assert ([each.holds_up for each in estate.found.blockers], estate.order) == ([2], ["b", "a"])

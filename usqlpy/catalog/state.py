@@ -63,7 +63,7 @@ class State:
         peers = [each.name for each in self._known() if each.kind in kinds]
         help = near_name(name[-1], (peer[-1] for peer in peers if peer[:-1] == name[:-1]))
         elsewhere = next((f"did you mean `{written(peer)}`?" for peer in peers if peer[-1] == name[-1]), "")
-        raise absent(f"there is no {wanted} `{written(name)}`", help or elsewhere, name[-1])
+        raise absent(f"there is no {wanted} `{written(name)}`", elsewhere or help, written(name))
 
     def table(self, name: Name) -> Table:
         found = self.get(name, ObjectKind.TABLE)

@@ -17,10 +17,17 @@ from usqlpy.storage.mounts import mount_cure
 from usqlpy.syntax import ast
 
 _NEEDS = {
-    Code.MISSING_MOUNT: ("mounts", "{} needs a mount"),
-    Code.MISSING_PARAMETER: ("parameters", "the parameter `{}` is not supplied"),
-    Code.MISSING_ASSEMBLY: ("assemblies", "the assembly `{}` is not supplied"),
-    Code.MISSING_CONNECTION: ("connections", "the connection `{}` is not supplied"),
+    Code.MISSING_MOUNT: "mounts",
+    Code.MISSING_PARAMETER: "parameters",
+    Code.MISSING_ASSEMBLY: "assemblies",
+    Code.MISSING_CONNECTION: "connections",
+}
+_CAUSES = {
+    Code.MISSING_MOUNT: "{} needs a mount",
+    Code.MISSING_PARAMETER: "the parameter `{}` is not supplied",
+    Code.MISSING_ASSEMBLY: "the assembly `{}` is not supplied",
+    Code.MISSING_CONNECTION: "the connection `{}` is not supplied",
+    Code.MISSING_OBJECT: "there is no definition of `{}`",
 }
 
 
@@ -75,9 +82,7 @@ def blockers(reports: Sequence[Report], survey: Survey, after: Graph) -> list[Bl
     shown_in: dict[tuple[Code, str], dict[Path, Diagnostic]] = defaultdict(dict)
     for script, each in _obstacles(reports):
         if not failed_maker(each, script, survey):
-            message = (
-                _NEEDS[each.code][1].format(each.subject) if each.subject and each.code in _NEEDS else each.message
-            )
+            message = _CAUSES[each.code].format(each.subject) if each.subject else each.message
             shown_in[each.code, message].setdefault(script, each)
 
     found = []
@@ -118,7 +123,7 @@ def needs(reports: Sequence[Report], survey: Survey, lineage: Lineage) -> dict[s
     users: dict[tuple[str, str, bool, str], dict[Path, None]] = defaultdict(dict)
     for script, each in _obstacles(reports):
         if each.subject and each.code in _NEEDS:
-            users[_NEEDS[each.code][0], each.subject, True, ""][script] = None
+            users[_NEEDS[each.code], each.subject, True, ""][script] = None
     for unit in (*survey.scripts.values(), *survey.bodies):
         for name, path in unit.trial.assemblies.items():
             is_missing = unit.script in users.get(("assemblies", name, True, ""), ())
@@ -131,7 +136,7 @@ def needs(reports: Sequence[Report], survey: Survey, lineage: Lineage) -> dict[s
         if source.kind == "file" and not source.owner and target.owner:
             users["inputs", source.name, False, ""][target.owner] = None
 
-    found: dict[str, list[Need]] = {kind: [] for kind in (*(kind for kind, _ in _NEEDS.values()), "inputs")}
+    found: dict[str, list[Need]] = {kind: [] for kind in (*_NEEDS.values(), "inputs")}
     for (kind, name, is_missing, note), scripts in users.items():
         found[kind].append(Need(name, is_missing, "missing" if is_missing else note, list(scripts)))
     return {

@@ -6,7 +6,7 @@ from heapq import heapify, heappop, heappush
 from pathlib import Path
 from typing import TypeVar
 
-from usqlpy.catalog import ObjectKind
+from usqlpy.catalog import ObjectKind, written
 from usqlpy.diagnostics import Code, Diagnostic
 from usqlpy.porting.assess.lineage import Lineage, Node
 from usqlpy.porting.assess.survey import Survey
@@ -33,8 +33,12 @@ def failed_maker(diagnostic: Diagnostic, script: Path, survey: Survey) -> Path |
     """The script that would have made a missing object, had it no faults of its own."""
     if diagnostic.code is not Code.MISSING_OBJECT:
         return None
-    makers = [path for path, unit in survey.scripts.items() if diagnostic.subject in unit.trial.failed_objects]
-    others = (path for path in makers if path != script)
+    others = (
+        path
+        for path, unit in survey.scripts.items()
+        if path != script
+        and any(f".{diagnostic.subject}".endswith(f".{written((name,))}") for name in unit.trial.failed_objects)
+    )
     return min(others, key=lambda path: survey.layout.preference(script, path), default=None)
 
 

@@ -4,6 +4,7 @@ Several scripts may define one name. A script is lent the definition of the like
 faults, the others in turn. So the order of the files decides nothing but ties.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -24,6 +25,8 @@ from usqlpy.syntax import ast, parse, read_source
 _MOST_RIVALS = 24
 """How many other definitions are tried for one script."""
 _SPARE_ROUNDS = 10
+_CREATED = re.compile(r"\bCREATE\s+[A-Z]+\s+(?:IF\s+NOT\s+EXISTS\s+)?((?:[\w.]|\[[^\]\n]*\])+)")
+"""Finds what a script that does not parse was meant to define."""
 
 
 @dataclass(eq=False)
@@ -164,12 +167,15 @@ def _badness(trial: Trial) -> tuple[bool, int, int, int]:
 
 
 def _parsed(script: Path) -> Unit:
+    text = ""
     try:
-        return Unit(script, parse(read_source(script)), Trial(()))
+        text = (source := read_source(script)).text
+        return Unit(script, parse(source), Trial(()))
     except UsageError:
         raise
     except UsqlError as error:
-        return Unit(script, None, Trial(error.diagnostics))
+        names = frozenset(name.rpartition(".")[2].strip("[]") for name in _CREATED.findall(text))
+        return Unit(script, None, Trial(error.diagnostics, failed_objects=names))
 
 
 def _share_out(params: Mapping[str, object], units: Sequence[Unit]) -> dict[Path, dict[str, str]]:
