@@ -5,11 +5,23 @@ The plan is not changed: its filters still run, so a condition may be dropped wh
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from itertools import islice
 
 from usqlpy.plan import relations
 from usqlpy.plan.relations import JoinKind, Leaf, Relation, inputs_first
-from usqlpy.plan.scalars import ColumnRef, Scalar, columns_of, conjuncts, is_volatile, rewrite, walk
+from usqlpy.plan.scalars import (
+    ColumnRef,
+    Scalar,
+    both,
+    columns_of,
+    conjuncts,
+    disjuncts,
+    either,
+    is_volatile,
+    rewrite,
+    walk,
+)
 
 Demand = list[tuple[Scalar, ...]]
 """A row matters if it satisfies all the conditions of any one of these."""
@@ -69,13 +81,22 @@ def _column(relation: Relation, index: int) -> Scalar | None:
 
 
 def _carry(demand: Demand, value_of: Callable[[int], Scalar | None]) -> Demand:
-    """The conditions for all of whose columns `value_of` gives something, in terms of that."""
+    """What the conditions imply about the columns for which `value_of` gives something, in terms of that."""
+
+    def implied(condition: Scalar) -> Scalar | None:
+        values = {index: value_of(index) for index in columns_of(condition)}
+        if None not in values.values():
+            return rewrite(condition, lambda part: values[part.index] if isinstance(part, ColumnRef) else None)
+        if len(parts := conjuncts(condition)) > 1:
+            known = list(filter(None, map(implied, parts)))
+            return reduce(both, known) if known else None
+        if len(parts := disjuncts(condition)) > 1:
+            known = list(filter(None, map(implied, parts)))
+            return reduce(either, known) if len(known) == len(parts) else None
+        return None
 
     def carried(condition: Scalar) -> Scalar | None:
-        values = {index: value_of(index) for index in columns_of(condition)}
-        if not values or None in values.values():
-            return None
-        result = rewrite(condition, lambda part: values[part.index] if isinstance(part, ColumnRef) else None)
-        return None if any(islice(walk(result), _LARGEST_CONDITION, None)) else result
+        result = implied(condition) if columns_of(condition) else None
+        return None if result is None or any(islice(walk(result), _LARGEST_CONDITION, None)) else result
 
     return [tuple(filter(None, map(carried, conditions))) for conditions in demand]

@@ -150,6 +150,10 @@ def both(left: Scalar, right: Scalar) -> Scalar:
     return Conditional(BOOL, left, right, FALSE)
 
 
+def either(left: Scalar, right: Scalar) -> Scalar:
+    return Conditional(BOOL, left, TRUE, right)
+
+
 def negation(operand: Scalar) -> Scalar:
     return Conditional(BOOL, operand, FALSE, TRUE)
 
