@@ -15,7 +15,7 @@ from usqlpy.binder.files import constant_text
 from usqlpy.binder.queries.building import extend, names_of, project, references, require_comparable, widest_type
 from usqlpy.binder.queries.ordering import Keyed, bind_range, with_keys
 from usqlpy.binder.queries.select import bind_select
-from usqlpy.binder.queries.sources import Nested, bind_source, nested_rule
+from usqlpy.binder.queries.sources import Nested, bind_source, implied_alias, nested_rule
 from usqlpy.binder.scopes import Row, Scope, Script
 from usqlpy.diagnostics import Code, ScriptError, Span, fault, unsupported
 from usqlpy.dotnet.calls import collect, intrinsic
@@ -78,7 +78,7 @@ def _(node: ast.ForJson, outer: Row, script: Script) -> Nested:
     source = bind_source(query.source, script)
     query, outer_keys = _untied(query, source.row, outer, script)
     order = ordering.keys if ordering else ()
-    _refuse_outer_columns([query, *order], source.row, outer)
+    _refuse_outer_columns([query, *order], outer)
     groups = _listed(_objects(node, bind_select(query, source, order, script), len(outer_keys), script), span)
 
     *inner_keys, items = references(groups)
@@ -155,14 +155,16 @@ def _untied(query: ast.Select, inner: Row, outer: Row, script: Script) -> tuple[
     return replace(query, items=(*query.items, *items), where=where, group_by=group_by), outer_keys
 
 
-def _refuse_outer_columns(nodes: Sequence[ast.Node], inner: Row, outer: Row) -> None:
+def _refuse_outer_columns(nodes: Sequence[ast.Node], outer: Row) -> None:
     parts = [part for node in nodes for part in ast.walk(node)]
-    hiding = {each.alias.text for each in parts if isinstance(each, ast.Aliased)}
+    aliases = {each.source.span: each.alias.text for each in parts if isinstance(each, ast.Aliased)}
+    hiding = set(aliases.values())
+    hiding |= {implied_alias(each) for each in parts if isinstance(each, ast.NamedRowset) and each.span not in aliases}
     hiding |= {each.name.text for each in parts if isinstance(each, ast.LambdaParameter)}
     for part in parts:
         if isinstance(part, ast.MemberAccess) and isinstance(part.target, ast.Name):
             alias = part.target.identifier.text
-            if outer.find(part.member.text, alias) and alias not in hiding and not inner.has_qualifier(alias):
+            if outer.find(part.member.text, alias) and alias not in hiding:
                 cure = "join it to the subquery's rows in an earlier statement"
                 raise unsupported("a column of the outer query anywhere but in `==` in WHERE", part.span, help=cure)
 

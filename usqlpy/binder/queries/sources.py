@@ -72,8 +72,11 @@ def _(node: ast.Subquery, scope: Scope) -> Scalar:
 @bind_source.register
 def _(node: ast.NamedRowset, script: Script) -> Source:
     relation = bind_query(node, script)
-    name = node.name.identifier if isinstance(node.name, ast.Variable) else node.name.name
-    return Source(relation, row_of(relation, name.text, script))
+    return Source(relation, row_of(relation, implied_alias(node), script))
+
+
+def implied_alias(node: ast.NamedRowset) -> str:
+    return (node.name.identifier if isinstance(node.name, ast.Variable) else node.name.name).text
 
 
 @bind_source.register(ast.ExternalRowset)
