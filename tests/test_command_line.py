@@ -104,7 +104,7 @@ def test_check_needs_no_data_and_gives_each_script_a_status(tmp_path):
     assert sorted(path.stem for path in tmp_path.iterdir()) == list(scripts)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_leaves_the_old_files_and_no_litter(tmp_path, stop):
     root, temporary = tmp_path / "root", tmp_path / "temporary"
     root.mkdir()

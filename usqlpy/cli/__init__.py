@@ -64,10 +64,9 @@ def main() -> None:
     gc.set_threshold(100_000)
     _add_commands()
     # So that being told to stop cleans up as Ctrl-C does.
-    for name in ("SIGTERM", "SIGHUP"):
-        # Windows has no SIGHUP, and nohup has it ignored.
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
-            signal.signal(getattr(signal, name), signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, lambda number, frame: signal.raise_signal(signal.SIGTERM))
     try:
         _run()
     except UsqlError as error:
