@@ -66,10 +66,12 @@ def _rows(source: Relation, node: ast.Foreach, script: Script) -> Sequence[tuple
         for batch in batches:
             pairs = zip(batch.columns, source.schema, strict=True)
             rows.extend(zip(*(from_arrow(array, column.type, units=True) for array, column in pairs), strict=True))
-            if len(rows) > MOST_ROWS:
+            if script.job.loop_rows + len(rows) > MOST_ROWS:
                 cure = "for a file for each value, put `{column}` in the path of one OUTPUT"
-                raise fault(Code.SCRIPT_LIMIT, f"FOREACH takes at most {MOST_ROWS:,} rows", node.query.span, help=cure)
+                message = f"the FOREACH loops of a script take at most {MOST_ROWS:,} rows in all"
+                raise fault(Code.SCRIPT_LIMIT, message, node.query.span, help=cure)
         return len(rows)
 
     script.job.run_now(Export(source, keep, None, node.span))
+    script.job.loop_rows += len(rows)
     return rows

@@ -82,8 +82,8 @@ class Job:
     """The names of the variables that hold such values."""
     extents: dict[int, tuple[Scalar, int, int]] = field(default_factory=dict)
     """By `id`, the parts of variables' values, each with its size and its depth."""
-    lambda_bindings: int = 0
-    """How many times the lambdas of the statement at hand have been bound, for one overload or another."""
+    loop_rows: int = 0
+    """The rows of every FOREACH so far, since loops inside loops multiply."""
     calls: int = 0
     callers: Callers = field(default_factory=Callers)
     failures: int = 0

@@ -2,6 +2,7 @@
 
 from typing import Any, TypeVar
 
+from usqlpy.binder.inlining import require_inlinable
 from usqlpy.binder.scopes import (
     AlreadyReported,
     CSharpVariable,
@@ -93,6 +94,7 @@ def scalar_variable(node: ast.Variable, scope: Scope) -> Scalar:
     script = scope.script
     if found := find_variable(node, script, ScalarVariable, "a single value"):
         script.job.guesses += found.name.span in script.job.guessed
+        require_inlinable(found, node.span, script.job)
         return found.in_paths if scope.is_path and found.in_paths else found.value
     name = node.identifier.text
     if name.startswith("@@"):

@@ -1,12 +1,17 @@
 """Build calls to members, folding those whose arguments are known."""
 
-from usqlpy.diagnostics import Span
+from usqlpy.diagnostics import Code, Span, fault
 from usqlpy.dotnet import library
 from usqlpy.plan.members import Member
 from usqlpy.plan.scalars import Call, Collect, Constant, Retype, Scalar
 from usqlpy.plan.types import Type
 from usqlpy.runtime.evaluate import evaluate
 from usqlpy.runtime.exceptions import DotNetError
+
+MOST_TYPE_PARTS = 2_000
+DEEPEST_TYPE = 32
+# Folding feeds on its own results, so a longer string or array is left to be computed when the job runs.
+_LONGEST_FOLDED = 1_000_000
 
 
 def type_variables(member: Member) -> tuple[str, ...]:
@@ -19,13 +24,16 @@ def call(
 ) -> Scalar:
     """`arguments` already have the parameters' types."""
     returns = member.returns.substitute(dict(zip(type_variables(member), type_arguments, strict=True)))
+    _require_small(returns, span)
     result = Call(returns.nullable if lifted else returns, member, arguments, span, type_arguments, lifted)
     if not member.is_volatile and all(isinstance(each, Constant) for each in arguments) and _can_share(returns):
         try:
-            return Constant(result.type, evaluate(result))
+            value = evaluate(result)
         except DotNetError:
             # It may lie in a branch that no row takes.
             return result
+        if not isinstance(value, str | list | bytes) or len(value) <= _LONGEST_FOLDED:
+            return Constant(result.type, value)
     return (member.expand and member.expand(result)) or result
 
 
@@ -36,6 +44,7 @@ def intrinsic(name: str, *arguments: Scalar, span: Span, types: tuple[Type, ...]
 
 
 def collect(type: Type, items: list[Scalar]) -> Scalar:
+    _require_small(type, None)
     result = Collect(type, tuple(items))
     return Constant(type, evaluate(result)) if all(isinstance(item, Constant) for item in items) else result
 
@@ -46,6 +55,17 @@ def retype(value: Scalar, type: Type) -> Scalar:
     if isinstance(value, Constant):
         return Constant(type, value.value, value.is_literal and not type.is_nullable_value)
     return Retype(type, value.operand if isinstance(value, Retype) else value)
+
+
+def _require_small(type: Type, span: Span | None) -> None:
+    """Inference can double a type at each step, as `Select(x => new { a = x, b = x })` does."""
+    level, parts, depth = type.arguments, 1, 0
+    while level:
+        parts, depth = parts + len(level), depth + 1
+        if parts > MOST_TYPE_PARTS or depth > DEEPEST_TYPE:
+            limit = f"{MOST_TYPE_PARTS:,} parts" if parts > MOST_TYPE_PARTS else f"{DEEPEST_TYPE} levels"
+            raise fault(Code.SCRIPT_LIMIT, f"the type of this value has more than {limit}", span)
+        level = tuple(argument for each in level for argument in each.arguments)
 
 
 def _can_share(type: Type) -> bool:

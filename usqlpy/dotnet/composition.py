@@ -14,12 +14,15 @@ from usqlpy.dotnet.objects import boxed_text, text_of, unboxed, writer
 from usqlpy.plan.scalars import Call, Coalesce, Collect, ColumnRef, Constant, Lambda, Local, Scalar
 from usqlpy.plan.types import INT, STRING, Type, enumerable_of, function_of
 from usqlpy.runtime.exceptions import DotNetError, bad_format, out_of_range
+from usqlpy.runtime.limits import require_string_length
 from usqlpy.runtime.values import Boxed
 from usqlpy.sql.primitives import lists
 from usqlpy.sql.representation import literal
 from usqlpy.sql.terms import COALESCE, Operand, Term, concat, function
 
 _EMPTY = Constant(STRING, "")
+# An engine would not keep to the limit on a string's length.
+_LONGEST_NATIVE_SEPARATOR = 100
 _PIECE = re.compile(r"[^{}]+|\{\{|\}\}|\{([0-9]{1,6}) *(?:, *(-?[0-9]{1,6}) *)?(?::((?:[^{}]|\{\{|\}\})*+))?\}")
 
 
@@ -31,7 +34,8 @@ class _Hole(NamedTuple):
 
 @member("static string Intrinsics.Append(string? left, string? right)")
 def append(left: str | None, right: str | None) -> str:
-    return (left or "") + (right or "")
+    require_string_length(len(text := (left or "") + (right or "")))
+    return text
 
 
 @native(append)
@@ -94,12 +98,14 @@ def _expand_join(invocation: Call) -> Scalar | None:
     expand=_expand_join,
 )
 def join(separator: str | None, values: Iterable[str | None]) -> str:
-    return (separator or "").join([value or "" for value in values])
+    texts, separator = [value or "" for value in values], separator or ""
+    require_string_length(sum(map(len, texts)) + len(separator) * (len(texts) - 1))
+    return separator.join(texts)
 
 
 @native(join)
 def _(separator: Operand, values: Operand) -> Term | None:
-    if not separator.is_constant:
+    if not separator.is_constant or len(separator.constant or "") > _LONGEST_NATIVE_SEPARATOR:
         return None
     texts = lists.transform(values, function(lambda text: COALESCE(text, "")))
     return lists.join_text(texts, literal(separator.constant or "", STRING))
@@ -127,7 +133,7 @@ declare(
     "static string string.Concat(params string[] values)",
     "static string string.Concat(params object[] args)",
     "static string string.Concat(IEnumerable<string> values)",
-    body=lambda values: "".join(map(_any_text, values)),
+    body=lambda values: join("", map(_any_text, values)),
     expand=_expand_join,
 )
 declare(

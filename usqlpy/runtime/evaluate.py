@@ -14,6 +14,7 @@ from usqlpy.plan import scalars
 from usqlpy.plan.scalars import ColumnRef, Local, Scalar
 from usqlpy.plan.types import LISTS, VOID
 from usqlpy.runtime.exceptions import DotNetError, null_argument, null_reference
+from usqlpy.runtime.limits import out_of_memory
 from usqlpy.runtime.values import Out
 
 Frame = Sequence[Any]
@@ -137,6 +138,10 @@ def _call(call: scalars.Call, arguments: list[Code]) -> Code:
                     (argument.type, value) for argument, value in zip(call.arguments, values, strict=True)
                 ]
             raise
+        except MemoryError:
+            exhausted = out_of_memory("there is no memory left for this value")
+            exhausted.span = call.span
+            raise exhausted from None
 
     return run
 

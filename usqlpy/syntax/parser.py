@@ -7,6 +7,7 @@ from usqlpy.diagnostics import Code, Diagnostic, Source, UsqlError, error_for
 from usqlpy.syntax import ast
 from usqlpy.syntax.ambiguities import settle
 from usqlpy.syntax.automaton import Run, automaton
+from usqlpy.syntax.depth import DEEPEST_TREE, require_shallow
 from usqlpy.syntax.lexer import tokenize
 from usqlpy.syntax.mistakes import explain
 from usqlpy.syntax.stall import Stall
@@ -51,6 +52,9 @@ def _parse(source: Source, goal: str, amend: Callable[[list[Token]], list[Token]
             run.index = _next_statement(run.tokens, stall.first, stall.index)
     if found := slips + mistakes:
         raise error_for(sorted(found, key=lambda each: each.span.start if each.span else 0)[:MAX_MISTAKES])
+    # A short script cannot be deep.
+    if 2 * len(tokens) > DEEPEST_TREE:
+        require_shallow(run.values[-1])
     return run.values[-1]
 
 

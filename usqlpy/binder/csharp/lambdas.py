@@ -58,6 +58,9 @@ class _Function(Untyped):
             try:
                 self._bodies[types] = _bind_body(node, types, self._scope) if fits else None
             except UsqlError as error:
+                if error.diagnostics[0].code is Code.SCRIPT_LIMIT:
+                    # It says nothing about whether this overload fits.
+                    raise
                 self._bodies[types], self.error = None, self.error or error
         return self._bodies[types]
 

@@ -11,6 +11,8 @@ from usqlpy.plan.scalars import ColumnRef, Constant, Scalar
 from usqlpy.plan.types import NULL, Type, is_column_type, is_comparable
 from usqlpy.syntax import ast
 
+MOST_COLUMNS = 10_000
+
 
 def references(relation: Relation) -> list[ColumnRef]:
     return [ColumnRef(column.type, index) for index, column in enumerate(relation.schema)]
@@ -72,6 +74,8 @@ def require_comparable(type: Type, span: Span, purpose: str, name: str = "this")
 def require_unique(names: Iterable[ast.Identifier]) -> None:
     seen: dict[str, Span] = {}
     for name in names:
+        if len(seen) == MOST_COLUMNS:
+            raise fault(Code.SCRIPT_LIMIT, f"a rowset has at most {MOST_COLUMNS:,} columns", name.span)
         if name.text in seen:
             notes = [Note(seen[name.text], "the first one")] * (seen[name.text] != name.span)
             cure = "give one of them another name with AS"

@@ -9,6 +9,7 @@ from usqlpy.dotnet.sequences.reducing import contains, native_element_at
 from usqlpy.dotnet.sequences.support import Function, Items, equality_key, identity
 from usqlpy.plan.types import BYTES, Type
 from usqlpy.runtime.exceptions import DotNetError, bad_index
+from usqlpy.runtime.limits import require_item_count
 from usqlpy.runtime.values import default_of
 from usqlpy.sql.primitives import lists
 from usqlpy.sql.terms import Operand, Primitive, Term
@@ -60,6 +61,7 @@ def _(array: Operand, items: Operand) -> Term:
 def new_array(types: tuple[Type], length: int) -> list[Any]:
     if length < 0:
         raise DotNetError("OverflowException", "an array's length cannot be negative")
+    require_item_count(length)
     return [default_of(types[0])] * length
 
 

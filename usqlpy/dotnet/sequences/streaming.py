@@ -20,6 +20,7 @@ from usqlpy.dotnet.sequences.support import (
 )
 from usqlpy.plan.types import INT, INTEGER_RANGES, LONG, Type
 from usqlpy.runtime.exceptions import null_reference, out_of_range
+from usqlpy.runtime.limits import MOST_ITEMS, within_limit
 from usqlpy.runtime.values import default_of
 from usqlpy.sql.primitives import lists
 from usqlpy.sql.terms import Operand, Term, all_of, cast, function, when
@@ -170,23 +171,24 @@ def default_if_empty(types: tuple[Type], items: Items, *default: Any) -> Items:
 
 
 @member("static IEnumerable<int> Enumerable.Range(int start, int count)")
-def count_up(start: int, count: int) -> range:
+def count_up(start: int, count: int) -> Items:
     if count < 0 or start + count > INTEGER_RANGES[INT].stop:
         raise out_of_range("the count must not be negative, nor take the range past int.MaxValue")
-    return range(start, start + count)
+    numbers = range(start, start + count)
+    return numbers if count <= MOST_ITEMS else Deferred(lambda: within_limit(numbers, count))
 
 
 @native(count_up)
 def _(start: Operand, count: Operand) -> Term:
     end = cast(start, LONG) + count
-    return when(all_of(count >= 0, end <= INTEGER_RANGES[INT].stop), lists.integers(start, end))
+    return when(all_of(count.between(0, MOST_ITEMS), end <= INTEGER_RANGES[INT].stop), lists.integers(start, end))
 
 
 @member(f"{_SAME}.Repeat<T>(T element, int count)")
 def repeated(item: Any, count: int) -> Deferred:
     if count < 0:
         raise out_of_range("the count must not be negative")
-    return Deferred(lambda: repeat(item, count))
+    return Deferred(lambda: within_limit(repeat(item, count), count))
 
 
 @member("static IEnumerable<object> Intrinsics.BoxEach<T>(IEnumerable<T> items)", takes_types=True)

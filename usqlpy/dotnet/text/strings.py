@@ -16,14 +16,15 @@ from usqlpy.dotnet.text.guards import (
     text_of_char,
     unit_count,
 )
-from usqlpy.plan.types import LONG
+from usqlpy.plan.types import LONG, STRING
 from usqlpy.runtime.exceptions import DotNetError, bad_argument, out_of_range
+from usqlpy.runtime.limits import LONGEST_STRING, require_string_length
 from usqlpy.runtime.values import from_units, to_units
 from usqlpy.sql.primitives import text as sql
 from usqlpy.sql.terms import COALESCE, NOT, Operand, Term, all_of, any_of, cast, concat, when
 
-LONGEST_STRING = 2**30 - 33
 _WIDEST_NATIVE_PADDING = 10_000
+_LONGEST_PLAIN_REPLACEMENT = 16
 _FORMS: dict[int, Literal["NFC", "NFD", "NFKC", "NFKD"]] = {1: "NFC", 2: "NFD", 5: "NFKC", 6: "NFKD"}
 _Units = TypeVar("_Units", str, list[int])
 
@@ -68,8 +69,7 @@ def section(units: _Units, start: int, count: int) -> _Units:
 def repeated(text: str, count: int) -> str:
     if count < 0:
         raise out_of_range(f"the count {count} is negative")
-    if count * len(text) > LONGEST_STRING:
-        raise DotNetError("OutOfMemoryException", f"a string cannot have {count * len(text):,} characters")
+    require_string_length(count * len(text))
     return text * count
 
 
@@ -212,6 +212,8 @@ declare(
 def replace(text: str, old: str, new: str | None) -> str:
     if not old:
         raise bad_argument("the string to replace cannot be empty")
+    if new and len(text) * len(new) > LONGEST_STRING:
+        require_string_length(len(text) + text.count(old) * (len(new) - len(old)))
     return text.replace(old, new or "")
 
 
@@ -223,7 +225,12 @@ def _replace_char(text: str, old: int, new: int) -> str:
 @native(replace, _replace_char)
 def _(text: Operand, old: Operand, new: Operand) -> Term:
     sought = as_text(old)
-    replaced = sql.replace(text, sought, COALESCE(new, "") if new.may_be_null else as_text(new))
+    source: Term = text
+    if new.type == STRING and not (new.is_constant and len(new.constant or "") <= _LONGEST_PLAIN_REPLACEMENT):
+        longest = cast(sql.byte_length(text), LONG) * COALESCE(sql.byte_length(new), 0)
+        # On the operand, since an engine computes a call on constants even in a branch that no row takes.
+        source = when(longest <= LONGEST_STRING, text)
+    replaced = sql.replace(source, sought, COALESCE(new, "") if new.may_be_null else as_text(new))
     return replaced if old.is_constant and old.constant != "" else when(sought.ne(""), replaced)
 
 

@@ -1,0 +1,27 @@
+"""Limit the nesting that needs no brackets, since later phases recurse over the tree."""
+
+from dataclasses import fields
+
+from usqlpy.diagnostics import Code, fault
+from usqlpy.syntax import ast
+
+DEEPEST_TREE = 4_000
+MOST_JOINS = 500
+
+_CURE = "split this over several statements"
+
+
+def require_shallow(root: ast.Node) -> None:
+    pending: list[tuple[object, int, int]] = [(root, 0, 0)]
+    while pending:
+        item, depth, joins = pending.pop()
+        if isinstance(item, tuple):
+            pending.extend((each, depth, joins) for each in item)
+        elif isinstance(item, ast.Node):
+            joins = joins + 1 if isinstance(item, ast.Join | ast.Apply) else 0
+            if joins > MOST_JOINS:
+                raise fault(Code.SCRIPT_LIMIT, f"one FROM has at most {MOST_JOINS} joins", item.span, help=_CURE)
+            if depth > DEEPEST_TREE:
+                message = f"statements, queries and expressions are nested more than {DEEPEST_TREE:,} levels deep"
+                raise fault(Code.SCRIPT_LIMIT, message, item.span, help=_CURE)
+            pending.extend((getattr(item, field.name), depth + 1, joins) for field in fields(item))
