@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.console import Console
 
 from usqlpy.cli.terminal import counted, show_diagnostics, show_styled, show_table, show_text
 from usqlpy.diagnostics import Code, fault
@@ -140,8 +141,8 @@ def _check(marker: Marker, name: str | None, is_watching: bool) -> bool:
     """Whether there is nothing left to do."""
     course = marker.course
     verdict = marker.first_unsolved() if name is None else marker.mark(course.exercise(name))
-    if is_watching and sys.stdout.isatty():
-        typer.clear()
+    if is_watching:
+        Console().clear()
     if verdict is None:
         show_text(f"{course.title}: all {len(course.exercises)} solved. Well done!", "bold green")
         return True
