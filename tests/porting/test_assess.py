@@ -218,6 +218,8 @@ def test_csharp_is_found_in_a_sibling_project_and_never_run(tmp_path):
         "../Library/C.cs": f"""public static class Cell {{
             static Cell() {{ System.IO.File.WriteAllText(@"{mark}", ""); }}
             public static int Of(int a, string unit) {{ return a; }} }}""",
+        "../Draft/Geo.csproj": project.format("Geo"),
+        "../Draft/C.cs": "public static class Cell { }",
         "../Broken/Broken.csproj": project.format("Broken"),
         "../Broken/C.cs": "public class Cell : Some.Package.Base { }",
     }

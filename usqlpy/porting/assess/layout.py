@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import takewhile
@@ -40,12 +41,12 @@ class Layout:
         distance = self.position[other] - self.position[script]
         return -self.nearness(script, other), distance > 0, abs(distance)
 
-    def csharp_for(self, script: Path) -> dict[str, Path]:
-        """The nearest C# project of each name, and of two as near, the one whose file has that name too."""
-        home = self._homes[script]
-        return dict(
-            sorted(self._csharp, key=lambda each: (shared_steps(home.parts, each[1].parts), each[0] == each[1].stem))
-        )
+    def csharp_for(self, script: Path) -> dict[str, list[Path]]:
+        """The C# projects of each name, the nearest first."""
+        home, found = self._homes[script], defaultdict(list)
+        for name, file in sorted(self._csharp, key=lambda each: -shared_steps(home.parts, each[1].parts)):
+            found[name].append(file)
+        return found
 
     def stray_code_behind(self, script: Path) -> Path | None:
         """The file that the project file attaches to `script`, if that is not the one that a run would look for."""

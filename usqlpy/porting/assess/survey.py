@@ -19,7 +19,6 @@ from usqlpy.job import require_used, variables_of
 from usqlpy.porting.assess.layout import Layout
 from usqlpy.porting.assess.trial import Trial, try_out
 from usqlpy.request import Request
-from usqlpy.settings import Settings
 from usqlpy.syntax import ast, parse, read_source
 
 _MOST_RIVALS = 24
@@ -102,18 +101,7 @@ class Survey:
         return any(self.candidates(unit, slot)[:depth] != seen[:depth] for slot, seen in unit.considered.items())
 
     def _try(self, unit: Unit) -> Trial:
-        loans, trial = self._attempt(unit, {})
-        tried: list[tuple[Slot, object]] = []
-        while any(_faults(trial)) and len(tried) < _MOST_RIVALS:
-            tried += [key for slot, offer in loans.lent.items() if (key := (slot, offer.definition)) not in tried]
-            rivals = ((slot, offer) for slot, offers in loans.considered.items() for offer in offers)
-            rival = next(((slot, offer) for slot, offer in rivals if (slot, offer.definition) not in tried), None)
-            if rival is None:
-                break
-            tried.append((rival[0], rival[1].definition))
-            other = self._attempt(unit, {**loans.lent, rival[0]: rival[1]})
-            if _badness(other[1]) < _badness(trial):
-                loans, trial = other
+        loans, trial = self._best_attempt(unit)
         for slot in unit.trial.footprint.made:
             del self.offers[slot][unit]
         unit.trial, unit.considered = trial, loans.considered
@@ -123,14 +111,37 @@ class Survey:
             self.offers[slot][unit] = Offer((*earlier, unit), definition_of(entry), entry)
         return trial
 
-    def _attempt(self, unit: Unit, choices: Mapping[Slot, Offer]) -> tuple["_Loans", Trial]:
-        assert unit.subject
-        loans = _Loans(self, unit, choices)
-        return loans, try_out(unit.subject, unit.script, self._settings(unit.script), self._params[unit.script], loans)
+    def _best_attempt(self, unit: Unit) -> tuple["_Loans", Trial]:
+        namesakes = self.layout.csharp_for(unit.script)
+        projects = {name: files[0] for name, files in namesakes.items()}
+        loans, trial = self._attempt(unit, {}, projects)
+        others = [(name, file) for name in trial.assemblies for file in namesakes.get(name, [])[1:]]
+        for name, file in others:
+            if any(_faults(trial)):
+                other = self._attempt(unit, {}, {**projects, name: file})
+                if _badness(other[1]) < _badness(trial):
+                    (loans, trial), projects[name] = other, file
 
-    def _settings(self, script: Path) -> Settings:
-        settings = self.supplied[script]
-        return replace(settings, assemblies={**self.layout.csharp_for(script), **settings.assemblies})
+        tried: list[tuple[Slot, object]] = []
+        for _ in range(_MOST_RIVALS):
+            tried += [(slot, offer.definition) for slot, offer in loans.lent.items()]
+            rivals = ((slot, offer) for slot, offers in loans.considered.items() for offer in offers)
+            rival = next(((slot, offer) for slot, offer in rivals if (slot, offer.definition) not in tried), None)
+            if rival is None or not any(_faults(trial)):
+                break
+            tried.append((rival[0], rival[1].definition))
+            other = self._attempt(unit, {**loans.lent, rival[0]: rival[1]}, projects)
+            if _badness(other[1]) < _badness(trial):
+                loans, trial = other
+        return loans, trial
+
+    def _attempt(
+        self, unit: Unit, choices: Mapping[Slot, Offer], projects: Mapping[str, Path]
+    ) -> tuple["_Loans", Trial]:
+        assert unit.subject
+        loans, supplied = _Loans(self, unit, choices), self.supplied[unit.script]
+        settings = replace(supplied, assemblies={**projects, **supplied.assemblies})
+        return loans, try_out(unit.subject, unit.script, settings, self._params[unit.script], loans)
 
 
 class _Loans:
