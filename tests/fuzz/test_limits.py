@@ -6,9 +6,11 @@ from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 
+import usqlpy
 from tests.cases.runner import lay_out
 from tests.fuzz.excesses import ACCEPTED, REFUSED
 from tests.fuzz.trials import refusal
+from usqlpy.runtime import limits
 
 resource = pytest.importorskip("resource")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux holds a process to these caps")
@@ -47,3 +49,10 @@ def test_refused(name, tmp_path):
 def test_accepted(name, tmp_path):
     assert outcome(name, tmp_path) is None
     assert (tmp_path / "data/out.csv").read_text() == ACCEPTED[name][1] + "\n"
+
+
+def test_check_gives_up_on_an_endless_constant(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_CONSTANT_SECONDS", 0.2)
+    million = "Enumerable.Range(0, 1000000)"
+    (tmp_path / "job.usql").write_text(f"DECLARE CONST @c = {million}.Sum(a => {million}.Count(b => b < 0));")
+    assert "limit of 0.2 seconds" in usqlpy.check(tmp_path / "job.usql").diagnostics[0].message

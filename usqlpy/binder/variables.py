@@ -21,6 +21,7 @@ from usqlpy.plan.scalars import Constant, Scalar, free_variables
 from usqlpy.plan.types import BOOL, DATETIME, GUID, INT, STRING, Type
 from usqlpy.runtime.evaluate import evaluate
 from usqlpy.runtime.exceptions import DotNetError
+from usqlpy.runtime.limits import computing_constant
 from usqlpy.runtime.values import to_units
 from usqlpy.syntax import ast
 
@@ -34,7 +35,7 @@ def constant_value(value: Scalar, span: Span, what: str) -> Any:
     if free_variables(value):
         raise fault(Code.NOT_CONSTANT, f"{what} must be known before the job runs, so it cannot use a column", span)
     try:
-        with located(span):
+        with located(span), computing_constant():
             return evaluate(value)
     except DotNetError as error:
         error.span = error.span or span

@@ -14,7 +14,7 @@ from usqlpy.plan import scalars
 from usqlpy.plan.scalars import ColumnRef, Local, Scalar
 from usqlpy.plan.types import LISTS, VOID
 from usqlpy.runtime.exceptions import DotNetError, null_argument, null_reference
-from usqlpy.runtime.limits import out_of_memory
+from usqlpy.runtime.limits import out_of_memory, timed
 from usqlpy.runtime.values import Out
 
 Frame = Sequence[Any]
@@ -92,6 +92,7 @@ def _lambda(function: scalars.Lambda, slots: Slots, size: int) -> Code:
     own = [*function.parameters, *(local for local in assigned if local not in function.parameters)]
     unset = [None] * (len(own) - len(function.parameters))
     body = _compile(function.body, {**slots, **{local: size + n for n, local in enumerate(own)}}, size + len(own))
+    body = timed(body)
     return lambda frame: lambda *arguments: body([*frame, *arguments, *unset])
 
 
