@@ -1,4 +1,8 @@
-"""Where Spark's SQL is its own."""
+"""Where Spark's SQL is its own.
+
+Operators, CASE and casts are written as functions with quoted names. At each bracket or keyword, Spark's parser looks
+ahead to where it closes and remembers all that it saw, which for nested expressions takes seconds and fills its heap.
+"""
 
 import re
 from decimal import Decimal
@@ -17,7 +21,18 @@ from usqlpy.sql.spell import Speller, call
 from usqlpy.sql.terms import Term
 
 _PLAIN_TEXT = re.compile(r"[\w ,.:/-]*", re.ASCII)
-_NAMES = {terms.LIST: "array", lists.size: "array_size", unnest: "explode", terms.QUOTIENT: "div"}
+_NAMES = {
+    terms.LIST: "array",
+    terms.CASE: "when",
+    terms.IS_NULL: "isnull",
+    terms.NEGATE: "negative",
+    terms.SAME: "<=>",
+    terms.QUOTIENT: "div",
+    terms.BIT_XOR: "^",
+    terms.CONCAT: "concat",
+    lists.size: "array_size",
+    unnest: "explode",
+}
 
 
 def sql_text(tree: exp.Expr) -> str:
@@ -46,8 +61,25 @@ class SparkSpeller(Speller):
             case terms.LAMBDA:
                 return exp.Lambda(this=arguments[0], expressions=[self.variable(each) for each in term.detail])
             case terms.FIELD:
-                return exp.Dot(this=exp.Paren(this=arguments[0]), expression=exp.to_identifier(term.detail))
+                return exp.Dot(this=arguments[0], expression=exp.to_identifier(term.detail))
             case terms.STRUCT:
                 fields = zip(map(exp.Literal.string, term.detail), arguments, strict=True)
-                return call("named_struct", *(part for field in fields for part in field))
-        return call(_NAMES[term.primitive], *arguments) if term.primitive in _NAMES else None
+                return _call("named_struct", *(part for field in fields for part in field))
+            case terms.AND | terms.OR:
+                return _balanced(term.primitive.name, arguments)
+            case terms.CAST if (name := spark_type(term.detail).simpleString()).isalpha():
+                return _call(name, *arguments)
+            case terms.LITERAL | terms.COLUMN | terms.VARIABLE | terms.CAST | terms.TRY_CAST:
+                return None
+        return _call(_NAMES.get(term.primitive, term.primitive.name), *arguments)
+
+
+def _call(name: str, *arguments: exp.Expr) -> exp.Expr:
+    return call(f"`{name}`", *arguments)
+
+
+def _balanced(name: str, operands: list[exp.Expr]) -> exp.Expr:
+    middle = len(operands) // 2
+    return (
+        _call(name, _balanced(name, operands[:middle]), _balanced(name, operands[middle:])) if middle else operands[0]
+    )

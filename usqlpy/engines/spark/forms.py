@@ -22,6 +22,8 @@ _RANGES = {
     **{f"int{bits}": range(-(2 ** (bits - 1)), 2 ** (bits - 1)) for bits in (8, 16, 32, 64)},
     **{f"uint{bits}": range(2**bits) for bits in (8, 16, 32)},
 }
+_CLASS = r"\[\^?(?:\\x\{[0-9A-F]+\}|[^][\\&^])+\]"
+_ONE_CLASS = re.compile(rf"{_CLASS}|\^{_CLASS}[*+]\$")
 _FLOATING = ("float32", "float64")
 
 
@@ -90,7 +92,7 @@ def conversion(value: Typed, target: StoredType, may_fail: bool) -> Typed | None
         return value
     if target.name in _RANGES:
         is_whole = _is_integer(value) or source.name == "uint64" or (source.name == "decimal" and not source.scale)
-        if is_whole and may_fail:
+        if may_fail and (is_whole or source == STRING):
             wide, values = try_cast(term, LONG), _RANGES[target.name]
             return Typed(when(wide.between(values[0], values[-1]), cast(wide, target)), target)
         if source.name in _FLOATING and not may_fail:
@@ -160,7 +162,7 @@ def _signature(spelling: Callable[..., Term], result: StoredType, *parameters: S
         if len(pairs) < len(values) or not all(v.type == p or (p == INT and _is_integer(v)) for v, p in pairs):
             return None
         # A position that is too large for an int is past the end all the same.
-        narrowed = [v.term if v.type == p else cast(_spark("least", v.term, 2**30), p) for v, p in pairs]
+        narrowed = [v.term if v.type == p else cast(when(v.term > 2**30, 2**30, v.term), p) for v, p in pairs]
         return Typed(spelling(*narrowed), result)
 
     return rule
@@ -193,6 +195,15 @@ def _split(whole: Typed, separator: Typed) -> Typed | None:
     return Typed(_spark("split", whole.term, pattern, -1), StoredType("list", (("item", STRING),)))
 
 
+def _has_match(whole: Typed, pattern: Typed) -> Typed | None:
+    """For a pattern of one class, which Java reads alike and cannot take long over."""
+    is_known = whole.type == pattern.type == STRING and pattern.term.primitive is LITERAL
+    if not is_known or not _ONE_CLASS.fullmatch(written := pattern.term.detail):
+        return None
+    # Java's `$` also matches before a last line break.
+    return Typed(_spark("rlike", whole.term, re.sub(r"\$\Z", r"\\z", written)), BOOL)
+
+
 def _size(items: Typed) -> Typed | None:
     return Typed(lists.size(items.term), INT) if items.type.name == "list" else None
 
@@ -213,8 +224,7 @@ RULES: dict[Primitive, Rule] = {
     **{each: partial(_uniform, each, BOOL) for each in (terms.AND, terms.OR, NOT)},
     IS_NULL: lambda value: Typed(IS_NULL(value.term), BOOL),
     **{each: partial(_arithmetic, each) for each in (terms.ADD, terms.SUBTRACT, terms.MULTIPLY, terms.NEGATE)},
-    **{each: partial(_on_integers, each) for each in (terms.QUOTIENT, terms.BIT_AND, terms.BIT_OR)},
-    terms.BIT_XOR: partial(_on_integers, _function("`^`")),
+    **{each: partial(_on_integers, each) for each in (terms.QUOTIENT, terms.BIT_AND, terms.BIT_OR, terms.BIT_XOR)},
     terms.SHIFT_RIGHT: partial(_on_integers, lambda value, places: _spark("shiftright", value, cast(places, INT))),
     terms.DIVIDE: partial(_on_doubles, _divide, DOUBLE),
     terms.REMAINDER: _remainder,
@@ -235,6 +245,9 @@ RULES: dict[Primitive, Rule] = {
     text.trim: partial(_trimming, "btrim"),
     text.trim_start: partial(_trimming, "ltrim"),
     text.trim_end: partial(_trimming, "rtrim"),
+    text.trim_spaces: _signature(text.trim_spaces, STRING, STRING),
+    text.last: _signature(text.last, STRING, STRING, INT),
+    text.has_match: _has_match,
     text.split: _split,
     lists.size: _size,
     lists.item_at: _item_at,

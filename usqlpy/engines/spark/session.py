@@ -28,6 +28,9 @@ _SETTINGS = {
     "spark.sql.adaptive.autoBroadcastJoinThreshold": "-1",
     "spark.sql.execution.topKSortFallbackThreshold": str(LONGEST_TOP + 1),
     "spark.sql.execution.arrow.useLargeVarTypes": "false",
+    # Or the parser's cache grows with every expression that it meets.
+    "spark.sql.parser.manageParserCaches": "true",
+    "spark.sql.parser.parserDfaCacheFlushRatio": "20",
     "spark.sql.constraintPropagation.enabled": "false",
 }
 
