@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -52,3 +53,47 @@ def test_an_interrupt_ends_it(tmp_path, query, suffix, code):
     with pytest.raises(ProcessLookupError):
         os.killpg(job.pid, 0)
     assert not (tmp_path / "out.csv").exists()
+
+
+SESSION = """
+import os, pathlib, signal, threading, time, usqlpy
+
+def press():
+    while not pathlib.Path("started").exists():
+        time.sleep(0.02)
+    os.killpg(0, signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+with usqlpy.Session() as session:
+    session.run("@t = SELECT * FROM (VALUES (2)) AS v(n); @r = SELECT M.Twice(n) AS n FROM @t; @r;")
+    # As a notebook's kernel does for each cell.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=press, daemon=True).start()
+    try:
+        session.run(f'SELECT L.F(n, "{os.getcwd()}") AS v FROM @t;')
+    except KeyboardInterrupt:
+        print(session.arrow("@r")["n"][0])
+    try:
+        os.killpg(0, signal.SIGINT)
+        time.sleep(30)
+    except KeyboardInterrupt:
+        time.sleep(0.5)
+        print(session.arrow("@r")["n"][0])
+"""
+
+
+@pytest.mark.parametrize(
+    ("suffix", "code"),
+    [
+        ("cs", CSHARP + "public class M { public static int Twice(int n) { return 2 * n; } }"),
+        ("py", PYTHON + "class M:\n    def Twice(n: int) -> int: return 2 * n"),
+    ],
+    ids=["csharp", "python"],
+)
+def test_a_session_runs_user_code_after_an_interrupt(tmp_path, suffix, code):
+    if suffix == "cs":
+        require("mcs", "apt-get install mono-mcs")
+    (tmp_path / f"session.usql.{suffix}").write_text(code)
+    command = [sys.executable, "-c", SESSION]
+    done = subprocess.run(command, cwd=tmp_path, start_new_session=True, capture_output=True, text=True, timeout=60)
+    assert done.stdout.split() == ["4", "4"], done.stderr

@@ -35,7 +35,7 @@ class Surroundings:
 
     @cached_property
     def python_calls(self) -> Calls:
-        self.user_code.on_interrupt((calls := Calls()).interrupt)
+        self.user_code.watch(calls := Calls())
         return calls
 
     assumes_data: bool = False

@@ -55,6 +55,9 @@ class Calls:
         for thread in self._threads.copy() - {get_ident()}:
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(KeyboardInterrupt))
 
+    def resume(self) -> None:
+        self._is_interrupted = False
+
 
 def function(name: str, signature: Signature, target: Callable[..., Any]) -> Member:
     parameters = Parameters(name, signature)

@@ -195,7 +195,7 @@ class Session:
         keeps_names: bool = True,
     ) -> Result:
         started = time.monotonic()
-        with deep_recursion(), ExitStack() as held, ExitStack() as stack:
+        with deep_recursion(), self._user_code.next_job(), ExitStack() as held, ExitStack() as stack:
 
             def surround() -> Surroundings:
                 stack.push((surroundings := self._surroundings(held)).sources)

@@ -2,19 +2,27 @@
 
 import signal
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import FrameType
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 from usqlpy.diagnostics import Code, fault
 from usqlpy.settings import Settings
 
 if TYPE_CHECKING:
     from usqlpy.usercode.csharp import CSharp
+
+
+class Interruptible(Protocol):
+    def interrupt(self) -> None:
+        """Make every call, in progress or later, raise KeyboardInterrupt."""
+
+    def resume(self) -> None:
+        """Take calls again."""
 
 
 class UserCode:
@@ -24,7 +32,8 @@ class UserCode:
         self._code_behind = script.with_name(f"{script.name}.cs")
         self._allowed = allowed
         self._closing = ExitStack()
-        self._stoppers: set[Callable[[], None]] = set()
+        self._handlers = ExitStack()
+        self._watched: list[Interruptible] = []
         self.assemblies = settings.assemblies
         """Where the user has said that assemblies are, by name."""
         self.python_file = script.with_name(f"{script.name}.py")
@@ -36,7 +45,18 @@ class UserCode:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._closing.close()
+        with self._closing:
+            self._handlers.close()
+
+    @contextmanager
+    def next_job(self) -> Iterator[None]:
+        """Around each job of a session, whose code outlasts it. A Ctrl-C stops only the job that it comes in."""
+        for each in self._watched:
+            each.resume()
+        with self._handlers:
+            if self._watched:
+                self._handle_signals()
+            yield
 
     def require_allowed(self, what: str) -> None:
         if not self._allowed:
@@ -56,28 +76,32 @@ class UserCode:
         from usqlpy.usercode.csharp import CSharp
 
         compiler = self._closing.enter_context(CSharp())
-        self.on_interrupt(compiler.interrupt)
+        self.watch(compiler)
         if self.has_code_behind:
             compiler.add_sources([self._code_behind])
         if newtonsoft := self.assemblies.get("Newtonsoft.Json"):
             compiler.add_assembly("Newtonsoft.Json", newtonsoft)
         return compiler
 
-    def on_interrupt(self, stop: Callable[[], None]) -> None:
-        """Call `stop` on Ctrl-C, since an engine waits for its threads and user code may be holding them for ever."""
-        if not self._stoppers and threading.current_thread() is threading.main_thread():
+    def watch(self, code: Interruptible) -> None:
+        """Interrupt `code` on Ctrl-C, since an engine waits for its threads and that may be holding them for ever."""
+        if not self._watched:
+            self._handle_signals()
+        self._watched.append(code)
+
+    def _handle_signals(self) -> None:
+        if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM):
                 if callable(handler := signal.getsignal(number)):
                     signal.signal(number, partial(self._interrupted, handler))
-                    self._closing.callback(signal.signal, number, handler)
-        self._stoppers.add(stop)
+                    self._handlers.callback(signal.signal, number, handler)
 
     def _interrupted(self, handler: Callable[..., object], number: int, frame: FrameType | None) -> None:
         try:
             handler(number, frame)
         except BaseException:
-            for stop in self._stoppers:
-                stop()
+            for each in self._watched:
+                each.interrupt()
             raise
 
     def file(self, name: str, content: bytes) -> Path:

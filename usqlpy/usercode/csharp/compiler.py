@@ -55,6 +55,10 @@ class CSharp:
         for hosts in self._all_hosts:
             hosts.interrupt()
 
+    def resume(self) -> None:
+        for hosts in self._all_hosts:
+            hosts.resume()
+
     def add_sources(self, paths: Iterable[Path]) -> None:
         """Files of the code-behind, which may use every assembly."""
         self._code_behind += paths

@@ -46,6 +46,10 @@ class _Host:
             for descriptor in theirs:
                 os.close(descriptor)
 
+    @property
+    def has_ended(self) -> bool:
+        return self._process.poll() is not None
+
     def abort(self) -> None:
         """Without waiting, which a signal handler cannot do safely."""
         self._process.kill()
@@ -127,6 +131,14 @@ class Hosts:
     def interrupt(self) -> None:
         self._is_interrupted = True
         self.abandon(KeyboardInterrupt())
+
+    def resume(self) -> None:
+        """Take requests again. A Ctrl-C goes to the idle hosts too, even one that comes between two jobs."""
+        with self._lock:
+            for host in [each for each in self._idle if self._is_interrupted or each.has_ended]:
+                self._idle.remove(host)
+                host.close()
+            self._is_interrupted = False
 
     def abandon(self, reason: BaseException) -> None:
         """End the requests in progress with `reason`. An engine waits for its threads, which these may never free."""
