@@ -78,3 +78,8 @@ def test_the_sql_runs_on_a_table_that_stands_for_the_input(tmp_path):
     with duckdb.connect() as engine:
         engine.execute('CREATE TABLE "/in.csv" AS SELECT unnest([1, 2]) AS c0')
         assert engine.execute(sql).fetchall() == [(2,), (2,)]
+
+
+def test_reading_a_file_is_not_user_code(tmp_path):
+    sections = explain(tmp_path, f"{ROWS} @r = SELECT File.Exists(n.ToString()) AS n FROM @r; {OUTPUT}")
+    assert sections["User code"] == ["none"]

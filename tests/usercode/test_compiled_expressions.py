@@ -29,6 +29,8 @@ namespace Lab {
 ROWS = '@t = SELECT * FROM (VALUES (0, "a", 5, "7"), (3, (string) null, 6, "8")) AS T(n, s, [my col], Guid);'
 OUTPUT = 'OUTPUT @r TO "/out.txt" ORDER BY v USING Outputters.Text(quoting: false, nullEscape: "null");'
 
+JSON_TUPLE = "Microsoft.Analytics.Samples.Formats.Json.JsonFunctions.JsonTuple"
+
 
 @pytest.fixture
 def run(tmp_path):
@@ -86,6 +88,16 @@ def block(type, statements):
         ("Lab.Fn.Flag(n != 0 && Lab.Fn.Share(n) IN (4, 5))", "False True"),
         ("new [] {1}.Any(x => n != 0 && Lab.Fn.Share(n) IN (4, 5))", "False True"),
         ('Lab.Fn.Flag(n != 0 && (12 / n).ToString() LIKE "4")', "False True"),
+        ("new int[n].Any(x => n < 9 && Lab.Fn.Share(n) IN (4, 5))", "False True"),
+        ('new [] {n}.Any(x => Lab.Fn.Flag(x == 0) && s LIKE "a%")', "False True"),
+        ('new [] {n}.Any(x => Lab.Fn.Flag(x != 0) && (12 / n).ToString() LIKE "4")', "False True"),
+        (block("bool", 'while (n == 0) return false; return (12 / n).ToString() LIKE "4";'), "False True"),
+        ('new [] {n}.Any(x => Lab.Fn.Flag(x > 9) && File.ReadAllText("absent") == s)', "False False"),
+        ('new [] {n}.Any(x => Lab.Fn.Flag(x > 0) && File.ReadAllLines("a.usql").Length == x + 1)', "False True"),
+        (f'new [] {{n}}.Sum(x => Lab.Fn.Flag(x > 0) ? {JSON_TUPLE}(s ?? "{{a:1,b:2}}").Count : 0)', "0 2"),
+        ('Lab.Fn.Find(n)?.Plus((12 / n).ToString() LIKE "4" ? 1 : 0) ?? -1', "-1 4"),
+        ('(from x in new int[n] where (12 / n).ToString() LIKE "4" select Lab.Fn.Twice(x)).Count()', "0 3"),
+        ('Lab.Fn.Flag(Lab.Fn.Same(s) LIKE "a%" && n == 0)', "False True"),
     ],
 )
 def test_expression(run, expression, expected):
@@ -148,6 +160,16 @@ def test_a_slip_keeps_its_message(run, expression, words, code):
 def test_a_slip_inside_a_call_of_the_users(run):
     with pytest.raises(usqlpy.ScriptError, match="has no column `nn`"):
         run("SELECT Lab.Fn.Twice(nn) AS v FROM @t")
+
+
+def test_a_failure_under_a_guard_that_passes_fails_the_job(run):
+    with pytest.raises(usqlpy.JobError, match="DivideByZeroException"):
+        run('SELECT new [] {n}.Any(x => Lab.Fn.Flag(x == 0) && (12 / n).ToString() LIKE "4") AS v FROM @t')
+
+
+def test_user_code_is_not_run_ahead_of_its_guard(run):
+    with pytest.raises(usqlpy.UnsupportedError, match="your own code inside LIKE"):
+        run('SELECT new [] {n}.Any(x => Lab.Fn.Flag(x != 0) && Lab.Fn.Share(n).ToString() LIKE "4") AS v FROM @t')
 
 
 def test_a_compile_error_is_at_the_users_line(run):

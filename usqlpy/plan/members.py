@@ -59,6 +59,8 @@ class Member:
     """Does what `body` does for many rows at once, given an Arrow array for each argument and the number of rows."""
     native_null_is_result: bool = False
     """A NULL from `native` is the member's null result, where it otherwise means "ask the body"."""
+    is_the_users: bool = False
+    """It runs the user's C# or Python."""
 
     @property
     def accepts_null(self) -> tuple[bool, ...]:

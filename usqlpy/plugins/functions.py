@@ -94,7 +94,20 @@ def _member(name: str, parameters: Parameters, returns: Type, compute: Callable[
 
     declared = tuple(map(_as_in_csharp, parameters.declared))
     signature = f"{returns} {name}({parameters})"
-    return Member(signature, Form.METHOD, OBJECT, name, True, (), declared, returns, True, body, is_volatile=True)
+    return Member(
+        signature,
+        Form.METHOD,
+        OBJECT,
+        name,
+        True,
+        (),
+        declared,
+        returns,
+        True,
+        body,
+        is_volatile=True,
+        is_the_users=True,
+    )
 
 
 def _as_in_csharp(parameter: Parameter) -> Parameter:

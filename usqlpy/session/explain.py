@@ -16,7 +16,7 @@ from usqlpy.plan.actions import Effect, Export, Insert, Output
 from usqlpy.plan.relations import PathText, Relation, inputs_first
 from usqlpy.plan.scalars import Call, Scalar, walk
 from usqlpy.request import Request
-from usqlpy.session.outline import is_the_users, step
+from usqlpy.session.outline import step
 from usqlpy.settings import holds_secret, is_url
 from usqlpy.storage import parse_pattern
 from usqlpy.syntax import ast, parse, read_source
@@ -175,7 +175,7 @@ def _user_code(job: Job, used: Iterable[Relation]) -> Iterator[str]:
     found = dict.fromkeys(job.compiled_spans, "C#")
     for relation in used:
         calls = (part for scalar in _scalars(relation) for part in walk(scalar) if isinstance(part, Call))
-        found.update({call.span: "Python" for call in calls if is_the_users(call.member) and call.span not in found})
+        found.update({call.span: "Python" for call in calls if call.member.is_the_users and call.span not in found})
         if isinstance(relation, relations.Transform):
             found[relation.span] = "operator"
         elif isinstance(relation, relations.Extract) and relation.extractor is None:

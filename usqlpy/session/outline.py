@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from usqlpy.diagnostics import shown
 from usqlpy.plan import relations, scalars
-from usqlpy.plan.members import Form, Member
+from usqlpy.plan.members import Form
 from usqlpy.plan.relations import Measure, Relation, SortKey
 from usqlpy.plan.scalars import FALSE, TRUE, Scalar
 from usqlpy.plan.types import OBJECT, SIMPLE, Type
@@ -65,11 +65,6 @@ def expression(scalar: Scalar, names: Sequence[str]) -> str:
         if len(text := text + piece) > _LONGEST_EXPRESSION:
             return text[:_LONGEST_EXPRESSION] + "..."
     return text
-
-
-def is_the_users(member: Member) -> bool:
-    """The user's C# and Python belong to no type of ours, and may give anything."""
-    return member.owner == OBJECT and member.is_volatile
 
 
 def _names(relation: Relation) -> list[str]:
@@ -138,7 +133,8 @@ def _parts(scalar: Scalar, names: Sequence[str]) -> Sequence[str | Scalar]:
 
 def _call(call: scalars.Call) -> Sequence[str | Scalar]:
     member, arguments = call.member, call.arguments
-    if is_the_users(member):
+    if member.owner == OBJECT and member.is_volatile:
+        # The user's code and `File` belong to no type of ours.
         return [f"{member.name}(", *_listed(arguments), ")"]
     if member.form is Form.OPERATOR:
         if len(arguments) == 2:

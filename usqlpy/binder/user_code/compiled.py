@@ -176,6 +176,7 @@ def member_for(compiled: "Compiled", script: Script) -> Member:
         is_volatile=True,
         native_null_is_result=True,
         batch_body=batch_body,
+        is_the_users=True,
     )
     return member
 

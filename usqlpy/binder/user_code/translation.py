@@ -4,7 +4,7 @@ Columns and variables become parameters, and so does whatever only U-SQL has, su
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 
 from usqlpy.binder.csharp.creation import implied_name
@@ -12,12 +12,13 @@ from usqlpy.binder.csharp.names import resolve_target
 from usqlpy.binder.dispatch import bind_alone
 from usqlpy.binder.files import is_file_function
 from usqlpy.binder.scopes import CSharpVariable, Definition, Namespace, ScalarVariable, Scope, Script
+from usqlpy.binder.user_code.deferred import can_fail, deferred
 from usqlpy.binder.user_code.file_reads import is_file_call, is_file_class, refusal
 from usqlpy.binder.user_code.names import dotted, library_name, owner_of
 from usqlpy.binder.user_code.python import find_function
 from usqlpy.binder.variables import lookup_variable
 from usqlpy.diagnostics import Span, UsqlError, unsupported
-from usqlpy.plan.scalars import Scalar
+from usqlpy.plan.scalars import Call, Scalar, walk
 from usqlpy.plan.stored import stored_as
 from usqlpy.plan.types import Type
 from usqlpy.syntax import ast
@@ -53,6 +54,7 @@ class Translation:
     """Where the text came from, and so whose USING statements it needs."""
     _root: ast.Node | None = None
     _is_guarded: bool = False
+    _guarded_children: Sequence[ast.Node] = ()
 
     def text(self, node: ast.Node) -> str:
         self._root = node
@@ -62,10 +64,12 @@ class Translation:
         return self._text(node, frozenset())
 
     def _text(self, node: ast.Node, own: Names) -> str:
+        if not self._is_guarded and any(node is each for each in self._guarded_children):
+            return replace(self, _is_guarded=True)._text(node, own)
         if isinstance(node, ast.Expression) and (whole := self._replacement(node, own)) is not None:
             return whole
-        if _guarded(node) and not self._is_guarded:
-            return replace(self, _is_guarded=True)._written(node, own)
+        if not self._is_guarded and (children := _guarded(node)):
+            return replace(self, _guarded_children=children)._written(node, own)
         return self._written(node, own)
 
     def _written(self, node: ast.Node, own: Names) -> str:
@@ -159,16 +163,22 @@ class Translation:
         is_ours = is_ours_alone(node, scope)
         # A parameter is computed for every row, so what is guarded takes its guard along.
         guarded = [each for part in _guarded(node) for each in self._parts_of_ours(part)]
-        if not (is_ours or guarded or "".join(node.span.text.split()) in scope.group_keys):
+        is_key = "".join(node.span.text.split()) in scope.group_keys
+        if not (is_ours or guarded or is_key):
             return None
-        if isinstance(node, _SPELT_IN_CSHARP) and self._is_guarded:
-            return None
-        if own.isdisjoint(_free_names(node)) and node is not self._root and not isinstance(node, ast.Lambda):
-            return self._parameter(node)
+        is_function = isinstance(node, ast.Lambda | ast.LinqQuery)
+        if own.isdisjoint(_free_names(node)) and node is not self._root and not is_function:
+            if is_key or isinstance(node, ast.BuiltinCall) or not self._is_guarded:
+                return self._parameter(node)
+            if is_ours and not isinstance(node, _SPELT_IN_CSHARP):
+                return self._guarded_parameter(node)
         if (is_ours and not isinstance(node, _SPELT_IN_CSHARP)) or any(find_function(each, scope) for each in guarded):
-            feature = "Python, `File` or U-SQL's own functions in this part of C# that has to be compiled"
-            raise self._final(unsupported(feature, node.span, help="compute that value in an earlier statement"))
+            raise self._out_of_reach(node, "Python, `File` or U-SQL's own functions")
         return None
+
+    def _out_of_reach(self, node: ast.Expression, what: str) -> UsqlError:
+        feature = f"{what} in this part of C# that has to be compiled"
+        return self._final(unsupported(feature, node.span, help="compute that value in an earlier statement"))
 
     def _parts_of_ours(self, node: ast.Node) -> Iterator[ast.Expression]:
         """Those that we must compute. An aggregate is computed in any case, and does not count."""
@@ -179,10 +189,28 @@ class Translation:
                 yield from self._parts_of_ours(child)
 
     def _parameter(self, node: ast.Expression) -> str:
+        return self._name(self._bound(node))
+
+    def _guarded_parameter(self, node: ast.Expression) -> str:
+        """For what lies under a guard that stays in C#, and so is computed for rows that the guard excludes."""
+        from usqlpy.usercode.csharp import spell
+
+        value = self._bound(node)
+        if any(isinstance(part, Call) and part.member.is_the_users for part in walk(value)):
+            raise self._out_of_reach(node, "your own code inside LIKE, `File` or the formats library")
+        if not can_fail(value):
+            return self._name(value)
+        names = ", ".join(map(self._name, deferred(value, node.span)))
+        return f"(({spell(value.type)}) global::Usqlpy.Formula.Deferred({names}))"
+
+    def _name(self, value: Scalar) -> str:
+        return self.parameters.setdefault(value, f"__{len(self.parameters)}")
+
+    def _bound(self, node: ast.Expression) -> Scalar:
         value = bind_alone(node, self.scope)
         if stored_as(value.type) is None:
             raise self._final(unsupported(f"passing a `{value.type}` to C# that has to be compiled", node.span))
-        return self.parameters.setdefault(value, f"__{len(self.parameters)}")
+        return value
 
     def _final(self, error: UsqlError) -> UsqlError:
         self.scope.script.job.final_errors.update(error.diagnostics)
@@ -276,6 +304,8 @@ def _guarded(node: ast.Node) -> list[ast.Node]:
             return list(_children(node))
         case ast.Lambda():
             return [node.body]
+        case ast.LinqQuery():
+            return sorted(_children(node), key=lambda each: each.span.start)[1:]
     return []
 
 

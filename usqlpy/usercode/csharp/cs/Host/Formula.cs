@@ -19,6 +19,13 @@ namespace Usqlpy
         public static Formula<T> Of<T>(Func<T> body) => new Formula<T>(body);
         public static T Call<T>(Func<T> body) => body();
 
+        /// <summary>A value that usqlpy computed ahead of its guard, or its failure now that it is wanted.</summary>
+        public static T Deferred<T>(string failure, T value)
+        {
+            if (failure != null) throw new Exception(failure);
+            return value;
+        }
+
         internal abstract object Value();
         internal abstract Codec Values(int rows);
     }

@@ -1,0 +1,34 @@
+"""A value that we compute for compiled C# which may never ask for it. If it fails, it must fail only when asked for."""
+
+from collections.abc import Callable
+
+from usqlpy.diagnostics import Span, UsqlError
+from usqlpy.dotnet.calls import retype
+from usqlpy.plan.members import Form, Member, Parameter
+from usqlpy.plan.scalars import Call, Conditional, Constant, IsNull, Lambda, Scalar, walk
+from usqlpy.plan.types import BOOL, OBJECT, STRING, function_of
+from usqlpy.runtime.exceptions import DotNetError
+from usqlpy.runtime.values import to_units
+
+
+def can_fail(value: Scalar) -> bool:
+    return any(isinstance(part, Call) and part.member.name != "LIKE" for part in walk(value))
+
+
+def deferred(value: Scalar, span: Span) -> tuple[Scalar, Scalar]:
+    """Why `value` cannot be computed, or null; and the value, or null if it cannot. Neither fails."""
+    attempt = Lambda(function_of(value.type), (), value)
+    parameters = (Parameter("attempt", attempt.type, accepts_null=False),)
+    member = Member("string Failure(attempt)", Form.METHOD, OBJECT, "Failure", True, (), parameters, STRING, True, _why)
+    failure, type = Call(STRING, member, (attempt,), span), value.type.nullable
+    return failure, Conditional(type, IsNull(BOOL, failure), retype(value, type), Constant(type, None))
+
+
+def _why(attempt: Callable[[], object]) -> str | None:
+    try:
+        attempt()
+    except DotNetError as error:
+        return f"{error.name}: {error.message}"
+    except UsqlError as error:
+        return to_units(error.diagnostics[0].message)
+    return None
