@@ -94,7 +94,7 @@ def block(type, statements):
         (block("bool", 'while (n == 0) return false; return (12 / n).ToString() LIKE "4";'), "False True"),
         ('new [] {n}.Any(x => Lab.Fn.Flag(x > 9) && File.ReadAllText("absent") == s)', "False False"),
         ('new [] {n}.Any(x => Lab.Fn.Flag(x > 0) && File.ReadAllLines("a.usql").Length == x + 1)', "False True"),
-        (f'new [] {{n}}.Sum(x => Lab.Fn.Flag(x > 0) ? {JSON_TUPLE}(s ?? "{{a:1,b:2}}").Count : 0)', "0 2"),
+        (f'new [] {{n}}.Sum(x => Lab.Fn.Flag(x > 0) ? {JSON_TUPLE}(s ?? "{{\\"a\\":1}}").Count : 0)', "0 1"),
         ('Lab.Fn.Find(n)?.Plus((12 / n).ToString() LIKE "4" ? 1 : 0) ?? -1', "-1 4"),
         ('(from x in new int[n] where (12 / n).ToString() LIKE "4" select Lab.Fn.Twice(x)).Count()', "0 3"),
         ('Lab.Fn.Flag(Lab.Fn.Same(s) LIKE "a%" && n == 0)', "False True"),
