@@ -23,7 +23,7 @@ IN_MEMORY = ":memory:"
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _SECRET_IN_URL = re.compile(r"://[^/]*:[^/]*@|\?")
 _SECRET_IN_CONNECTION = re.compile(
-    r"(pwd|pass(word|wd|phrase|code)|secret|token|(access|account|api|private)[ _]?key)\s*=|://[^/;]*:[^/;]*@",
+    r"(pwd|pass(word|wd|phrase|code)|secret|token|(access|account|api|private)[ _]?key|\bsig)\s*=|://[^/;]*:[^/;]*@",
     re.IGNORECASE,
 )
 _KEYWORD = re.compile(r"\w[\w .-]*")

@@ -83,3 +83,17 @@ def test_the_sql_runs_on_a_table_that_stands_for_the_input(tmp_path):
 def test_reading_a_file_is_not_user_code(tmp_path):
     sections = explain(tmp_path, f"{ROWS} @r = SELECT File.Exists(n.ToString()) AS n FROM @r; {OUTPUT}")
     assert sections["User code"] == ["none"]
+
+
+def test_it_shows_no_secret(tmp_path):
+    (tmp_path / "job.usql").write_text(
+        f"""DECLARE EXTERNAL @password = "x"; DECLARE @apiKey = "hush1"; {ROWS}
+        @r = SELECT "Bearer " + @apiKey AS a, @password AS b, "Server=s;Pwd=hush2" AS c, "https://h/c?sig=hush3" AS d,
+                    new [] {{@token, "plain"}}[n] AS e FROM @r; {OUTPUT}"""
+    )
+    request = Request(tmp_path / "job.usql", params={"password": "hush4", "token": "hush5"})
+    sections = explain_script(request, sql=True).sections
+    for title in ("Plan", "SQL"):
+        text = "\n".join(sections[title])
+        assert "hush" not in text
+        assert "plain" in text

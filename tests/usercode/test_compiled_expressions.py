@@ -1,8 +1,11 @@
 """Whole scripts whose expressions go to the C# compiler. Each expected value follows from C#'s rules."""
 
+import subprocess
+
 import pytest
 
 import usqlpy
+from tests.command import COMMAND
 from tests.system import require
 
 CODE = """
@@ -187,3 +190,13 @@ def test_without_mono(run, monkeypatch, tmp_path):
 def test_no_user_code(run, expression):
     with pytest.raises(usqlpy.UnsupportedError, match="turned off"):
         run(f"SELECT {expression} AS v FROM @t", code="class Broken { int x = }", user_code=False)
+
+
+def test_no_secret_is_in_an_exception_or_the_summary(run, tmp_path):
+    before = 'DECLARE @apiKey = "hush1"; DECLARE @c = "Server=s;Pwd=hush2"; DECLARE @n = Lab.Fn.Share(@c.Length * 0);'
+    with pytest.raises(usqlpy.JobError, match="Server=s;Pwd=") as failure:
+        run("SELECT @n AS v FROM @t", before)
+    assert "hush" not in str(failure.value)
+    run('SELECT Lab.Fn.Same("Token=hush3") AS v FROM @t')
+    done = subprocess.run([*COMMAND, "run", tmp_path / "a.usql"], capture_output=True, text=True, check=True)
+    assert 'Lab.Fn.Same("Token=*****")' in done.stdout + done.stderr

@@ -33,8 +33,8 @@ _STYLE = {
     "pygments.operator": "ansidefault",
     "pygments.comment": "ansibrightblack",
 }
-# Beside what a connection string may hold: a signed URL, and a variable whose name says that it is a secret.
-_SECRET = re.compile(r"\bsig=|@\w*(?:pwd|pass|secret|token|key|credential)\w*\s*(?:string\s*)?=\s*@?\"", re.I)
+# Beside what a connection string may hold: a variable whose name says that it is a secret.
+_SECRET = re.compile(r"@\w*(?:pwd|pass|secret|token|key|credential)\w*\s*(?:string\s*)?=\s*@?\"", re.I)
 
 
 def prompter(session: Session, is_finished: Callable[[str], bool]) -> Callable[[], str]:

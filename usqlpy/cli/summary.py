@@ -7,6 +7,7 @@ from textwrap import shorten
 from typing import TYPE_CHECKING
 
 from usqlpy.cli.terminal import counted, show_styled, show_table, show_text
+from usqlpy.diagnostics.secrets import masked
 from usqlpy.job import Result
 
 if TYPE_CHECKING:
@@ -31,7 +32,9 @@ def show_written(result: Result) -> None:
     if rest := result.outputs[_MOST_LISTED:]:
         show_text(f"and {counted(len(rest), 'more file')} with {counted(sum(each.rows for each in rest), 'row')}")
     for span in result.compiled:
-        show_text(f"ran as C#, at line {span.line}: {shorten(span.text, _WIDEST_EXCERPT, placeholder=' ...')}", "dim")
+        show_text(
+            f"ran as C#, at line {span.line}: {shorten(masked(span.text), _WIDEST_EXCERPT, placeholder=' ...')}", "dim"
+        )
 
 
 def _size(count: int) -> str:

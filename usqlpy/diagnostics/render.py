@@ -1,11 +1,11 @@
 """Lay a diagnostic out as text, in the manner of rustc."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
 from typing import Literal
 
 from usqlpy.diagnostics.diagnostic import Diagnostic
+from usqlpy.diagnostics.secrets import masked
 from usqlpy.diagnostics.source import Span
 
 Role = Literal["plain", "error", "warning", "message", "gutter", "note"]
@@ -13,10 +13,6 @@ Piece = tuple[str, Role]
 
 _WIDEST_EXCERPT = 160
 _LEAD_IN = 60
-# In a connection string or a URL, up to the end of its literal. A column such as `password == x` is left alone.
-_SECRET = re.compile(
-    r'((?:pwd|password|accountkey|secret|\bsig)\s*=(?!=)|://[^/"\s]*:(?=[^/"]*@))((?:""|\\"|[^"])*)', re.I
-)
 
 
 def render(diagnostic: Diagnostic) -> str:
@@ -60,7 +56,7 @@ def printable(text: str) -> str:
 
 
 def _excerpt(span: Span, label: str, role: Role, margin: str) -> Iterator[Piece]:
-    line, start = _SECRET.sub(_masked, span.source.line(span.line)), span.column - 1
+    line, start = masked(span.source.line(span.line)), span.column - 1
     cut = max(0, start - _LEAD_IN) if len(line) > _WIDEST_EXCERPT else 0
     end = cut + _WIDEST_EXCERPT
     before = ("..." if cut else "") + _displayed(line[cut:start])
@@ -71,10 +67,6 @@ def _excerpt(span: Span, label: str, role: Role, margin: str) -> Iterator[Piece]
     yield before + rest, "plain"
     yield f"\n{margin} | ", "gutter"
     yield f"{' ' * _width(before)}{underline} {printable(label)}".rstrip(), role
-
-
-def _masked(secret: re.Match[str]) -> str:
-    return secret[1] + "*" * len(secret[2])
 
 
 def _displayed(text: str) -> str:

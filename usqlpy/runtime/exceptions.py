@@ -3,6 +3,7 @@
 from typing import Any
 
 from usqlpy.diagnostics import Code, Span, UsqlError, fault, shown
+from usqlpy.diagnostics.secrets import masked
 from usqlpy.plan.types import BOOL, CHAR, DATETIME, NUMERIC, STRING, Type
 from usqlpy.runtime.values import from_units
 
@@ -28,7 +29,7 @@ def _describe(type: Type, value: Any) -> str:
     if value is None:
         return "null"
     if type == STRING:
-        return shown(from_units(value))
+        return shown(masked(from_units(value)))
     if type == CHAR:
         return f"'{from_units(chr(value))}'"
     if type == BOOL:

@@ -1,20 +1,21 @@
 """Describe what a script would do, from its plan alone: no row is read, and none of the user's code is run."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
 from usqlpy.binder import Job, bind_script
 from usqlpy.binder.files import bind_path
-from usqlpy.binder.scopes import AlreadyReported, Rowset, Scope
+from usqlpy.binder.scopes import AlreadyReported, Rowset, ScalarVariable, Scope
 from usqlpy.catalog import Table
 from usqlpy.diagnostics import Diagnostic, Span, UsqlError, located
+from usqlpy.diagnostics.secrets import masked, names_secret
 from usqlpy.job import deep_recursion, require_sound, require_used
 from usqlpy.plan import relations
 from usqlpy.plan.actions import Effect, Export, Insert, Output
 from usqlpy.plan.relations import PathText, Relation, inputs_first
-from usqlpy.plan.scalars import Call, Scalar, walk
+from usqlpy.plan.scalars import Call, Constant, Scalar, walk
 from usqlpy.request import Request
 from usqlpy.session.outline import step
 from usqlpy.settings import holds_secret, is_url
@@ -45,9 +46,10 @@ def explain_script(request: Request, *, sql: bool = False) -> Explanation:
         # With statements missing, a rowset that seems unused may not be.
         roots = [write.source for write in writes] + [each.relation for each in job.rowsets if job.passed_over]
         used = list(inputs_first(roots))
+        is_secret = _secrets(job)
         sections = {
             "Rowsets": [line for each, label in labels.items() for line in _schema(label, each)],
-            "Plan": list(_trees(used, writes, dict(names))),
+            "Plan": list(_trees(used, writes, dict(names), is_secret)),
             "Reads": list(dict.fromkeys(_reads(job, used))) or ["nothing"],
             "Writes": [*_writes(job, tree), *_catalog_changes(job)] or ["nothing"],
             "User code": list(dict.fromkeys(_user_code(job, used))) or ["none"],
@@ -56,8 +58,18 @@ def explain_script(request: Request, *, sql: bool = False) -> Explanation:
         if sql:
             from usqlpy.engines.duckdb.explain import statements
 
-            sections["SQL"] = list(statements([(_title(write), write.source) for write in writes], names))
+            sections["SQL"] = list(statements([(_title(write), write.source) for write in writes], names, is_secret))
     return Explanation({title: lines for title, lines in sections.items() if lines}, job.diagnostics)
+
+
+def _secrets(job: Job) -> Callable[[str], bool]:
+    """Whether a text holds a secret. Variables are inlined, so one such as `@password` is known by its value."""
+    values: list[object] = [text for name, text in job.surroundings.parameters.items() if names_secret(name)]
+    for name, variable in job.top.variables.items():
+        if names_secret(name) and isinstance(variable, ScalarVariable) and isinstance(variable.value, Constant):
+            values.append(variable.value.value)
+    known = [value for value in values if isinstance(value, str) and value]
+    return lambda text: holds_secret(text) or any(secret in text for secret in known)
 
 
 def _schema(label: str, rowset: Rowset) -> Iterator[str]:
@@ -66,14 +78,16 @@ def _schema(label: str, rowset: Rowset) -> Iterator[str]:
     yield from (f"  {column.name:{width}}  {column.type}" for column in rowset.relation.schema)
 
 
-def _trees(ordered: Sequence[Relation], writes: Sequence[_Write], labels: dict[Relation, str]) -> Iterator[str]:
+def _trees(
+    ordered: Sequence[Relation], writes: Sequence[_Write], labels: dict[Relation, str], is_secret: Callable[[str], bool]
+) -> Iterator[str]:
     """A tree for each write, rowset, and step that is shared or lies deep. In the others, that is only a name."""
     readers = Counter([*(write.source for write in writes), *(source for each in ordered for source in each.inputs)])
     depths: dict[Relation, int] = {}
 
     def branch(relation: Relation, lead: str, is_last: bool, is_root: bool = False) -> Iterator[str]:
         is_elsewhere = relation in labels and not is_root
-        yield f"{lead}{'└─' if is_last else '├─'} {labels[relation] if is_elsewhere else step(relation)}"
+        yield f"{lead}{'└─' if is_last else '├─'} {labels[relation] if is_elsewhere else step(relation, is_secret)}"
         for number, source in enumerate(() if is_elsewhere else relation.inputs, 1):
             yield from branch(source, lead + ("   " if is_last else "│  "), number == len(relation.inputs))
 
@@ -204,6 +218,6 @@ def _place(span: Span) -> str:
 
 
 def _excerpt(span: Span) -> str:
-    text = " ".join(span.text.split())
+    text = " ".join(masked(span.text).split())
     cut = text[:_LONGEST_EXCERPT] + "..." * (len(text) > _LONGEST_EXCERPT)
-    return _place(span) + ("" if holds_secret(text) else f": {cut}")
+    return f"{_place(span)}: {cut}"

@@ -1,6 +1,6 @@
 """One line of text for each step of a plan, and for the expressions in it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from usqlpy.diagnostics import shown
 from usqlpy.plan import relations, scalars
@@ -9,13 +9,12 @@ from usqlpy.plan.relations import Measure, Relation, SortKey
 from usqlpy.plan.scalars import FALSE, TRUE, Scalar
 from usqlpy.plan.types import OBJECT, SIMPLE, Type
 from usqlpy.session.previews import literal
-from usqlpy.settings import holds_secret
 
 _LONGEST_EXPRESSION = 100
 _MOST_PATHS = 3
 
 
-def step(relation: Relation) -> str:
+def step(relation: Relation, is_secret: Callable[[str], bool]) -> str:
     """What `relation` does to its inputs."""
     names = _names(relation.inputs[0]) if relation.inputs else []
     match relation:
@@ -29,10 +28,12 @@ def step(relation: Relation) -> str:
         case relations.Import():
             return f"EXTERNAL {relation.name}"
         case relations.Project():
-            items = zip((expression(value, names) for value in relation.values), _names(relation), strict=True)
+            items = zip(
+                (expression(value, names, is_secret) for value in relation.values), _names(relation), strict=True
+            )
             return "SELECT " + ", ".join(text if text == name else f"{text} AS {name}" for text, name in items)
         case relations.Filter():
-            return f"WHERE {expression(relation.predicate, names)}"
+            return f"WHERE {expression(relation.predicate, names, is_secret)}"
         case relations.Sort():
             fetch = "" if relation.limit is None else f" FETCH {relation.limit}"
             return (
@@ -58,10 +59,10 @@ def step(relation: Relation) -> str:
     return "UNION ALL"
 
 
-def expression(scalar: Scalar, names: Sequence[str]) -> str:
+def expression(scalar: Scalar, names: Sequence[str], is_secret: Callable[[str], bool]) -> str:
     """Much as it was written, less its implicit conversions, and cut short if it is long."""
     text = ""
-    for piece in _pieces(scalar, names):
+    for piece in _pieces(scalar, names, is_secret):
         if len(text := text + piece) > _LONGEST_EXPRESSION:
             return text[:_LONGEST_EXPRESSION] + "..."
     return text
@@ -86,17 +87,17 @@ def _window(call: relations.WindowCall, names: Sequence[str]) -> str:
     return f"{_measure(call.measure, names)} OVER ({' '.join(f'{k} {v}' for k, v in clauses.items() if v)})"
 
 
-def _pieces(scalar: Scalar, names: Sequence[str]) -> Iterator[str]:
+def _pieces(scalar: Scalar, names: Sequence[str], is_secret: Callable[[str], bool]) -> Iterator[str]:
+    if isinstance(scalar, scalars.Constant) and isinstance(scalar.value, str) and is_secret(scalar.value):
+        scalar = scalars.Constant(scalar.type, "***")
     for part in _parts(scalar, names):
-        yield from [part] if isinstance(part, str) else _pieces(part, names)
+        yield from [part] if isinstance(part, str) else _pieces(part, names, is_secret)
 
 
 def _parts(scalar: Scalar, names: Sequence[str]) -> Sequence[str | Scalar]:
     match scalar:
         case scalars.ColumnRef():
             return [names[scalar.index]]
-        case scalars.Constant(value=str(text)) if holds_secret(text):
-            return ['"***"']
         case scalars.Constant() if scalar.value is None or scalar.type.plain in SIMPLE:
             return [literal(scalar.value, scalar.type)]
         case scalars.Constant(value=list(items) | tuple(items), type=Type(name="[]" | "SqlArray", arguments=(item,))):

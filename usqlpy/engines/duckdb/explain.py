@@ -4,7 +4,7 @@ How a file is read is decided only when it is opened, so each input stands as a 
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from sqlglot import exp
 
@@ -17,7 +17,9 @@ from usqlpy.sql.queries import QueryWriter, select
 from usqlpy.sql.representation import column
 
 
-def statements(results: Sequence[tuple[str, Relation]], names: Mapping[Relation, str]) -> Iterator[str]:
+def statements(
+    results: Sequence[tuple[str, Relation]], names: Mapping[Relation, str], is_secret: Callable[[str], bool]
+) -> Iterator[str]:
     """The lines of a query for each result, under its title. Column n of every relation is called `cn`."""
     roots = [root for _, root in results]
     live, fallbacks = live_columns(roots), []
@@ -36,6 +38,9 @@ def statements(results: Sequence[tuple[str, Relation]], names: Mapping[Relation,
         return select(columns, exp.to_identifier(tables[relation], quoted=True))
 
     def lines(comment: str, tree: exp.Expr) -> list[str]:
+        for literal in tree.find_all(exp.Literal):
+            if literal.is_string and is_secret(literal.this):
+                literal.set("this", "***")
         return [f"-- {comment}", *f"{sql_text(tree, pretty=True)};".split("\n")]
 
     speller = DuckDBSpeller(register)
