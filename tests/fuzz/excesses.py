@@ -69,6 +69,8 @@ _BY_LIMIT = {
     "more than 4,000 levels": {
         "IF": lambda: job("IF true THEN " * 5000 + "END;" * 5000),
         "CASE": lambda: select("CASE WHEN true THEN " * 5000 + "1" + " END" * 5000),
+        "arms of CASE": lambda: select("CASE n " + "WHEN 1 THEN 1 " * 4001 + "ELSE 0 END"),
+        "LINQ clauses": lambda: select("(from x in new[] { n } " + "where true " * 4001 + "select x).Count()"),
         "prefix operators": lambda: select("~" * 20_000 + "n"),
         "dotted name": lambda: select("a" + ".b" * 20_000),
         "unions": lambda: job("@r = SELECT n FROM @r" + " UNION SELECT n FROM @r" * 4001 + ";"),
@@ -142,6 +144,7 @@ ACCEPTED = {
     ),
     "long constant": (lambda: select(f"({_MILLION} + {_MILLION}).Length"), "2000000"),
     "start of a long sequence": (lambda: select("Enumerable.Range(n, int.MaxValue).Take(3).Sum()"), "6"),
+    "long interpolation": (lambda: select('$"' + "{s}-" * 7000 + '"'), f'"{"ab-" * 7000}"'),
     "many joins": (lambda: joins(100), "1"),
     "many columns": (lambda: columns(1000), ",".join("1" * 1000)),
 }

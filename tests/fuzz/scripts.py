@@ -1,6 +1,7 @@
 """The parser, the binder and the engine, on mutants of the scripts in tests/cases. Each gives whether it ran."""
 
 import re
+import shutil
 from collections import defaultdict
 from functools import cache
 
@@ -44,6 +45,13 @@ _FAMILIES = [
 _KINDS = (ast.Expression, ast.TypeName, ast.Query, ast.Statement)
 
 
+def _parts(text):
+    parts = defaultdict(list)
+    for node in ast.walk(parse(Source("seed", text))):
+        parts[next((kind for kind in _KINDS if isinstance(node, kind)), None)].append(node.span)
+    return parts
+
+
 @cache
 def seeds():
     """Each case that parses, with the spans of its parts by their kind."""
@@ -53,12 +61,9 @@ def seeds():
         if "code_behind" in case or _REMOTE.search("".join(scripts)):
             continue
         try:
-            nodes = list(ast.walk(parse(Source("seed", scripts[-1]))))
+            parts = _parts(scripts[-1])
         except UsqlError:
             continue
-        parts = defaultdict(list)
-        for node in nodes:
-            parts[next((kind for kind in _KINDS if isinstance(node, kind)), None)].append(node.span)
         if parts[ast.Expression]:
             found.append((case, scripts, parts))
     return found
@@ -89,13 +94,29 @@ def tokens(rng, folder):
     return _runs(case, scripts, mutated(rng, own, vocabulary), folder)
 
 
-def subtrees(rng, folder):
-    case, scripts, parts = rng.choice(seeds())
+def _swapped(rng, text, parts):
     kind = rng.choice([kind for kind in (*_KINDS, *[ast.Expression] * 5) if parts[kind]])
     span = rng.choice(parts[kind])
     donors = rng.choice([parts, parts, rng.choice(seeds())[2]])[kind] or parts[kind]
     choices = [rng.choice(donors).text]
     if kind is ast.Expression:
         choices += [f"({choices[0]})", rng.choice(_EDGES), rng.choice(_WRAPPINGS).format(span.text)]
+        # The same value, which the compiler can no longer fold, so that the engine has to compute with it.
+        choices.append("(Guid.NewGuid() == Guid.Empty ? {0} : {0})".format(rng.choice([span.text, choices[2]])))
+    return text[: span.start] + rng.choice(choices) + text[span.end :]
+
+
+def subtrees(rng, folder):
+    case, scripts, parts = rng.choice(seeds())
+    return _runs(case, scripts, _swapped(rng, scripts[-1], parts), folder)
+
+
+def descendants(rng, folder):
+    """Changes pile up, and each is kept only if the script still runs."""
+    case, scripts, parts = rng.choice([seed for seed in seeds() if len(seed[1]) == 1 and "expect" in seed[0]])
     text = scripts[-1]
-    return _runs(case, scripts, text[: span.start] + rng.choice(choices) + text[span.end :], folder)
+    for _ in range(20):
+        if _runs(case, scripts, mutant := _swapped(rng, text, parts), folder):
+            text, parts = mutant, _parts(mutant)
+        shutil.rmtree(folder / "data")
+    return text != scripts[-1]

@@ -5,6 +5,7 @@ from tests.fuzz import format_strings, json_files, paths, scripts
 TARGETS = {
     "tokens": scripts.tokens,
     "subtrees": scripts.subtrees,
+    "descendants": scripts.descendants,
     "format-members": format_strings.members,
     "format-scripts": format_strings.in_scripts,
     "input-paths": paths.inputs,

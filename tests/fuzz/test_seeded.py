@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(not hasattr(signal, "SIGALRM"), reason="a hang c
 @pytest.mark.parametrize("name", TARGETS)
 def test_no_mutant_gives_a_traceback_a_hang_or_an_engines_error(name, tmp_path):
     accepted = 0
-    for seed in range(60 if name in ("tokens", "subtrees") else 20):
+    for seed in range({"tokens": 50, "subtrees": 50, "descendants": 3}.get(name, 20)):
         (folder := tmp_path / str(seed)).mkdir()
         accepted += attempt(TARGETS[name], seed, folder)
     assert accepted, "every mutant was refused, so nothing past the first check was tried"

@@ -23,6 +23,7 @@ from usqlpy.sql.terms import COALESCE, Operand, Term, concat, function
 _EMPTY = Constant(STRING, "")
 # An engine would not keep to the limit on a string's length.
 _LONGEST_NATIVE_SEPARATOR = 100
+_LONGEST_CHAIN = 100
 _PIECE = re.compile(r"[^{}]+|\{\{|\}\}|\{([0-9]{1,6}) *(?:, *(-?[0-9]{1,6}) *)?(?::((?:[^{}]|\{\{|\}\})*+))?\}")
 
 
@@ -45,6 +46,9 @@ def _(*texts: Operand) -> Term:
 
 def concatenation(values: Sequence[Scalar], span: Span) -> Scalar:
     """The text of each of `values` in turn, null being empty."""
+    if len(values) > _LONGEST_CHAIN:
+        # In halves, so that a long list is not a deep expression.
+        values = [concatenation(half, span) for half in (values[: len(values) // 2], values[len(values) // 2 :])]
     texts = [text_of(unboxed(value), span) for value in values]
     texts = [*texts, _EMPTY, _EMPTY][: max(2, len(texts))]
     return reduce(lambda left, right: intrinsic("Append", left, right, span=span), texts)

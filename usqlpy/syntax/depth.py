@@ -21,6 +21,9 @@ def require_shallow(root: ast.Node) -> None:
             joins = joins + 1 if isinstance(item, ast.Join | ast.Apply) else 0
             if joins > MOST_JOINS:
                 raise fault(Code.SCRIPT_LIMIT, f"one FROM has at most {MOST_JOINS} joins", item.span, help=_CURE)
+            # Each arm or clause lies inside the one before it, once it is bound.
+            if isinstance(item, ast.Case | ast.LinqQuery):
+                depth += len(item.arms if isinstance(item, ast.Case) else item.clauses)
             if depth > DEEPEST_TREE:
                 message = f"statements, queries and expressions are nested more than {DEEPEST_TREE:,} levels deep"
                 raise fault(Code.SCRIPT_LIMIT, message, item.span, help=_CURE)
