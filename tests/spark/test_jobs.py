@@ -88,6 +88,9 @@ SCRIPTS = {
         @r = REDUCE @t PRESORT amount DESC, id ON kind PRODUCE kind string, ids string USING new Runs();
         OUTPUT @r TO "/out/r.csv" ORDER BY kind USING Outputters.Csv();
     """,
+    "a filter after values that repeat their columns": "@r = SELECT id FROM @t;"
+    + "@r = SELECT id * id + id * 3 + (id ^ 5) + id AS id FROM @r;" * 10
+    + 'OUTPUT (SELECT id FROM @r WHERE id > 5) TO "/out/r.csv" USING Outputters.Csv();',
     "a table": """
         CREATE TABLE T (id int, kind string, note string, amount decimal, size ulong?,
                         INDEX i CLUSTERED (id) DISTRIBUTED BY HASH (id));

@@ -214,6 +214,13 @@ def _item_at(items: Typed, position: Typed) -> Typed | None:
     return Typed(_spark("get", items.term, try_cast(_as(position, LONG) - 1, INT)), items.type.fields[0][1])
 
 
+def _position_of(items: Typed, value: Typed) -> Typed | None:
+    """Spark gives 0 for a value that is not there, and never finds NULL."""
+    if items.type != StoredType("list", (("item", value.type),)) or not (_is_integer(value) or value.type == STRING):
+        return None
+    return Typed(_spark("nullif", _spark("array_position", items.term, value.term), 0), LONG, IS_NULL(value.term))
+
+
 def _function(name: str) -> Callable[..., Term]:
     return partial(_spark, name)
 
@@ -251,6 +258,7 @@ RULES: dict[Primitive, Rule] = {
     text.split: _split,
     lists.size: _size,
     lists.item_at: _item_at,
+    lists.position_of: _position_of,
     dates.date_from_days: _signature(_function("date_from_unix_date"), dates.DATE, INT),
     **{
         each: _signature(each, INT, dates.DATE)

@@ -21,7 +21,7 @@ from usqlpy.sql.sharing import parents_first
 from usqlpy.sql.terms import IS_NULL, Term, any_of, as_term, cast, choose, when
 
 # Spark has no `let`, so a value is repeated wherever it is used.
-_LARGEST_TERM = 1500
+_MOST_REPEATS = 1500
 # Its parser recurses on a small stack.
 _DEEPEST_TERM = 60
 _ALWAYS = as_term(True)
@@ -35,7 +35,8 @@ def native(scalar: Scalar) -> Typed | None:
     known = {terms_of_columns[index]: Typed(terms_of_columns[index], type) for index, type in columns.items()}
     result = _Translation(known).converted(lower(scalar, terms_of_columns.__getitem__), stored(scalar.type))
     whole = result.term if result.doubt is None else terms.LIST(result.term, result.doubt)
-    return None if result.doubt is _ALWAYS or whole.depth > _DEEPEST_TERM or _size(whole) > _LARGEST_TERM else result
+    repeats = sum(count - 1 for count in occurrences(whole).values())
+    return None if result.doubt is _ALWAYS or whole.depth > _DEEPEST_TERM or repeats > _MOST_REPEATS else result
 
 
 class _Translation:
@@ -124,8 +125,10 @@ def _coalesce(values: Sequence[Typed]) -> Typed | None:
     return Typed(terms.COALESCE(*found[0]), found[1], doubt)
 
 
-def _size(root: Term) -> int:
-    sizes: dict[Term, int] = {}
-    for term in reversed(parents_first(root)):
-        sizes[term] = 1 + sum(sizes[each] for each in term.arguments)
-    return sizes[root]
+def occurrences(root: Term) -> dict[Term, int]:
+    """How often each part of `root` is written out."""
+    counts = dict.fromkeys(order := parents_first(root), 0) | {root: 1}
+    for term in order:
+        for argument in term.arguments:
+            counts[argument] += counts[term]
+    return counts

@@ -10,13 +10,16 @@ from usqlpy.engines.spark.cluster import Batches, Cluster
 from usqlpy.engines.spark.columns import batch_of, column_of
 from usqlpy.engines.spark.dialect import SparkSpeller, sql_text
 from usqlpy.engines.spark.evaluation import evaluated, mended
-from usqlpy.engines.spark.natives import native
+from usqlpy.engines.spark.natives import native, occurrences
 from usqlpy.plan.hoisting import hoist_common
 from usqlpy.plan.relations import Filter, Project
 from usqlpy.plan.scalars import ColumnRef, Scalar, both, columns_of, conjuncts, walk
 from usqlpy.plan.types import Schema
 from usqlpy.sql.representation import column
-from usqlpy.sql.terms import Term, as_term
+from usqlpy.sql.terms import COLUMN, LIST, Primitive, Term, as_term, struct
+
+_INLINE = Primitive("inline")
+"""A row for each struct in a list."""
 
 
 def expression(term: Term, name: str | None = None) -> str:
@@ -52,6 +55,15 @@ def _references(schema: Schema, indexes: Iterable[int]) -> dict[int, Scalar]:
     return {index: ColumnRef(schema[index].type, index) for index in sorted(indexes)}
 
 
+def _multiplies(term: Term) -> bool:
+    return sum(count for part, count in occurrences(term).items() if part.primitive is COLUMN) > 1
+
+
+def _fenced(frame: DataFrame, columns: Mapping[str, Term]) -> DataFrame:
+    """Spark moves a filter below a SELECT by writing its values out, so that it may double at each. This stops it."""
+    return frame.alias("t").selectExpr(expression(_INLINE(LIST(struct(**columns)))))
+
+
 def _computed(cluster: Cluster, frame: DataFrame, values: Mapping[int, Scalar]) -> DataFrame:
     """Python is sent each native value as `cn`, the doubt about it as `dn`, and the source's columns as `sn`."""
     sent: dict[str, Term] = {}
@@ -62,7 +74,7 @@ def _computed(cluster: Cluster, frame: DataFrame, values: Mapping[int, Scalar]) 
             sent[f"d{index}"] = found.doubt
     unsure = {n: value for n, value in values.items() if f"c{n}" not in sent or f"d{n}" in sent}
     if not unsure:
-        return selected(frame, sent)
+        return _fenced(frame, sent) if any(map(_multiplies, sent.values())) else selected(frame, sent)
     sources = {
         part.index: part.type for value in unsure.values() for part in walk(value) if isinstance(part, ColumnRef)
     }
