@@ -97,3 +97,10 @@ def test_it_shows_no_secret(tmp_path):
         text = "\n".join(sections[title])
         assert "hush" not in text
         assert "plain" in text
+
+
+def test_it_lists_what_an_undecided_if_may_write(tmp_path):
+    (tmp_path / "job.usql.py").write_text("class My:\n    @staticmethod\n    def F() -> bool: ...")
+    sections = explain(tmp_path, f"{ROWS} IF My.F() THEN {OUTPUT} END;")
+    assert sections["Writes"] == [f'creates or replaces the file at {tmp_path / "job.usql"}:1: "/out.csv"']
+    assert "IF My.F()" in sections["Known only when it runs"][0]

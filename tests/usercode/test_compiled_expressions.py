@@ -200,3 +200,8 @@ def test_no_secret_is_in_an_exception_or_the_summary(run, tmp_path):
     run('SELECT Lab.Fn.Same("Token=hush3") AS v FROM @t')
     done = subprocess.run([*COMMAND, "run", tmp_path / "a.usql"], capture_output=True, text=True, check=True)
     assert 'Lab.Fn.Same("Token=*****")' in done.stdout + done.stderr
+
+
+def test_an_exception_in_a_short_method_shows_its_line(run):
+    with pytest.raises(usqlpy.JobError, match=r"thrown in Lab\.Fn\.Share"):
+        run("SELECT Lab.Fn.Share(n) AS v FROM @t")

@@ -177,6 +177,8 @@ def _(node: ast.If, script: Script) -> None:
         chosen = next(holds, node.otherwise)
     if chosen is None:
         give_up_on([node], script)
+        inside = (each for each in ast.walk(node) if isinstance(each, ast.Output | ast.Insert | ast.InsertExternal))
+        script.job.passed_over += [node, *inside]
         return
     if script.job.guesses > guesses and _stops(chosen):
         # A guard on data that we have not seen. What matters is the way that the script takes when it runs.

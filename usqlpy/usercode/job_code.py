@@ -60,7 +60,8 @@ class UserCode:
 
     def require_allowed(self, what: str) -> None:
         if not self._allowed:
-            raise fault(Code.UNSUPPORTED, f"{what} is user code, which is turned off", help="leave out --no-user-code")
+            cure = "`--no-user-code` turns it off, and so does `usqlpy learn`"
+            raise fault(Code.UNSUPPORTED, f"{what} is user code, which is turned off", help=cure)
 
     @cached_property
     def has_code_behind(self) -> bool:

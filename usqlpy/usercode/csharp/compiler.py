@@ -134,7 +134,8 @@ class CSharp:
                 for name in self._resources:
                     self._deploy(self._folder, name)
             # Optimised branches move each `throw` to the end of its method, and its line number with it.
-            command = [self._tools.mono, "--debug", "--optimize=-branch", str(library.host)]
+            # A method that is inlined leaves no frame.
+            command = [self._tools.mono, "--debug", "--optimize=-branch,-inline", str(library.host)]
             hosts = Hosts(command, library.assemblies, self._folder, self._variables)
             self._cleanup.callback(hosts.close)
             self._all_hosts.append(hosts)
