@@ -2,10 +2,10 @@
 
 import re
 import struct
+from contextlib import ExitStack
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from types import SimpleNamespace
 
 from tests.differential.mono import namespaces
 from usqlpy.binder.csharp.conversions import item_type
@@ -18,19 +18,18 @@ from usqlpy.dotnet.objects import writer
 from usqlpy.engines.duckdb.rows import rows_of_query
 from usqlpy.plan.scalars import ColumnRef
 from usqlpy.plan.types import BOOL, DATETIME, DECIMAL, FLOATING, GUID, OBJECT, STRING
+from usqlpy.request import Request
 from usqlpy.runtime.arrow import to_arrow
 from usqlpy.runtime.evaluate import compile_scalar, evaluate
 from usqlpy.runtime.exceptions import DotNetError
 from usqlpy.runtime.values import to_units
-from usqlpy.settings import Settings
 from usqlpy.sql.lower import lower
 from usqlpy.sql.queries import select
 from usqlpy.sql.representation import column
 from usqlpy.syntax import parse_expression
-from usqlpy.usercode.job_code import UserCode
 
 # What we lack must not be handed to Mono, which would then be compared with itself.
-_WITHOUT_COMPILER = SimpleNamespace(user_code=UserCode(Path("expression"), Settings(Path()), allowed=False))
+_WITHOUT_COMPILER = Request(Path(__file__), user_code=False).surroundings(ExitStack())
 _CLR_NAME_OF = {keyword: name for name, keyword in CLR_NAMES.items()}
 _RESERVED_MEMBER = re.compile(r"""(@"[^"]*"|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)+')|\.([A-Z]{3,})\b""")
 

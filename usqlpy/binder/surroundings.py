@@ -28,6 +28,8 @@ class Surroundings:
     user_code: UserCode
     parameters: Mapping[str, str] = field(default_factory=dict)
     runner: Runner | None = None
+    assumes_data: bool = False
+    """Take every file that the script asks about to be there, and every guard on its data to pass."""
 
     @cached_property
     def python(self) -> CodeBehind:
@@ -37,6 +39,3 @@ class Surroundings:
     def python_calls(self) -> Calls:
         self.user_code.watch(calls := Calls())
         return calls
-
-    assumes_data: bool = False
-    """Take every file that the script asks about to be there, and every guard on its data to pass."""

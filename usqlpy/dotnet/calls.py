@@ -7,6 +7,7 @@ from usqlpy.plan.scalars import Call, Collect, Constant, Retype, Scalar
 from usqlpy.plan.types import Type
 from usqlpy.runtime.evaluate import evaluate
 from usqlpy.runtime.exceptions import DotNetError
+from usqlpy.runtime.values import default_of
 
 MOST_TYPE_PARTS = 2_000
 DEEPEST_TYPE = 32
@@ -47,6 +48,12 @@ def collect(type: Type, items: list[Scalar]) -> Scalar:
     _require_small(type, None)
     result = Collect(type, tuple(items))
     return Constant(type, evaluate(result)) if all(isinstance(item, Constant) for item in items) else result
+
+
+def default_constant(type: Type) -> Constant:
+    """C#'s `default(T)`. A struct that exists only in Python declares its own, as a constructor with no parameters."""
+    constructor = None if type.admits_null else library.overload(type.name, "new")
+    return Constant(type, constructor.body() if constructor else default_of(type))
 
 
 def retype(value: Scalar, type: Type) -> Scalar:

@@ -14,12 +14,12 @@ from usqlpy.binder.scopes import Scope
 from usqlpy.binder.variables import constant_value
 from usqlpy.diagnostics import Code, ScriptError, fault, located, unsupported
 from usqlpy.dotnet import framework, library
-from usqlpy.dotnet.calls import collect, intrinsic
+from usqlpy.dotnet.calls import collect, default_constant, intrinsic
 from usqlpy.dotnet.composition import concatenation, formatted
 from usqlpy.dotnet.signatures import KEYWORD_TYPES
 from usqlpy.plan.scalars import Constant, Scalar
 from usqlpy.plan.types import BYTES, INT, NULL, OBJECT, STRING, Kind, Type, anonymous, array_of
-from usqlpy.runtime.values import default_of, to_units
+from usqlpy.runtime.values import to_units
 from usqlpy.syntax import ast
 
 
@@ -138,7 +138,7 @@ def _(node: ast.TypeOperator, scope: Scope) -> Scalar:
 
 def _default(type: Type, node: ast.Node) -> Scalar:
     with located(node.span):
-        return Constant(type, default_of(type))
+        return default_constant(type)
 
 
 @expression_rule.register

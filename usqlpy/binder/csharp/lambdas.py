@@ -11,10 +11,10 @@ from usqlpy.binder.csharp.type_names import resolve_type
 from usqlpy.binder.dispatch import bind_expression, expression_rule
 from usqlpy.binder.scopes import Scope
 from usqlpy.diagnostics import Code, UsqlError, fault, unsupported
+from usqlpy.dotnet.calls import default_constant
 from usqlpy.plan import scalars
 from usqlpy.plan.scalars import Assign, Block, Constant, Local, Return, Scalar
 from usqlpy.plan.types import BOOL, INT, NULL, VOID, Type
-from usqlpy.runtime.values import default_of
 from usqlpy.syntax import ast
 
 
@@ -186,7 +186,7 @@ def _initial_value(type_name: ast.TypeName, value: ast.Expression | None, scope:
             raise fault(Code.TYPE_MISMATCH, "`var` needs a value that has a type", value.span)
         return initial
     type = resolve_type(type_name, scope.script)
-    return bind_as(value, type, scope) if value else Constant(type, default_of(type))
+    return bind_as(value, type, scope) if value else default_constant(type)
 
 
 def assignable_local(node: ast.Expression, scope: Scope) -> Local:

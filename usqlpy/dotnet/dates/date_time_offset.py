@@ -283,3 +283,6 @@ def _try_parse_exact(
     _check_styles(styles)
     read = partial(_read_exact, text, formats, provider, styles)
     return try_reading(read, [text, formats], result, DateTimeOffset(0))
+
+
+declare("new DateTimeOffset()", body=lambda: DateTimeOffset(0))
