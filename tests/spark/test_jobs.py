@@ -5,6 +5,7 @@ import random
 import sqlite3
 import sys
 from contextlib import closing
+from functools import partial
 
 import pytest
 from pyspark.sql import SparkSession
@@ -12,6 +13,7 @@ from pyspark.sql import SparkSession
 import usqlpy
 from tests.azurite import azurite, contents, no_azure_variables  # noqa: F401
 from tests.cases.runner import lay_out
+from usqlpy.engines.spark.cluster import Cluster
 
 EXTRACT = """
     USING Microsoft.Analytics.Samples.Formats.Json;
@@ -160,6 +162,38 @@ def test_more_rows_than_spark_can_count_are_refused(tmp_path, spark):
     with pytest.raises(usqlpy.UsqlError, match="OFFSET and FETCH on Spark") as caught:
         run(tmp_path, ONE_ROW.format("ORDER BY n FETCH 3000000000 ROWS"), {}, "spark")
     assert caught.value.exit_status == 3
+
+
+def test_python_that_cannot_be_sent_is_refused(tmp_path, spark):
+    code = """
+import threading
+LOCK = threading.Lock()
+
+class Maths:
+    @staticmethod
+    def Twice(n: int) -> int:
+        with LOCK:
+            return 2 * n
+"""
+    script = f'{EXTRACT} OUTPUT (SELECT Maths.Twice(id) AS n FROM @t) TO "/out/r.csv" USING Outputters.Csv();'
+    with pytest.raises(usqlpy.UsqlError, match="cannot be sent to Spark's executors") as caught:
+        run(tmp_path, script, {"in.csv": table(), "job.usql.py": code}, "spark")
+    assert caught.value.exit_status == 3
+
+
+def test_a_folder_that_executors_cannot_see_is_named(tmp_path, spark):
+    cluster = Cluster(spark, tmp_path / "elsewhere")
+    with pytest.raises(usqlpy.UsqlError, match="set TMPDIR"), cluster.explained():
+        cluster.call([int])
+
+
+def test_an_unforeseen_failure_is_one_line(tmp_path, spark):
+    cluster = Cluster(spark, tmp_path)
+    with pytest.raises(usqlpy.UsqlError) as caught, cluster.explained():
+        cluster.call([partial(divmod, 1, 0)])
+    assert (
+        caught.value.diagnostics[0].message == "the job failed: ZeroDivisionError: integer division or modulo by zero"
+    )
 
 
 def test_a_running_session_keeps_its_master_and_its_settings(tmp_path, spark):

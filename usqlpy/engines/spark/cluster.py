@@ -136,6 +136,8 @@ def _task(
         failure = error
     except DotNetError as error:
         failure = error.as_fault()
+    except OSError as error:
+        failure = _file_fault(error)
     except MemoryError:
         failure = _out_of_memory()
     context = TaskContext.get()
