@@ -34,6 +34,8 @@ _SETTINGS: dict[str, Any] = {
 _SMALL_INPUT = 4 << 20
 """The bytes that can be read again in about the time that NumPy takes to import."""
 _MOST_STAND_INS = 200
+_GATHERING = (exp.Join, exp.Group, exp.Order, exp.Window, exp.Distinct, exp.Intersect, exp.Except, exp.With)
+_STREAMING_BYTES_PER_THREAD = 128 << 20
 _NEEDS_PYTHON = "a stand-in was called"
 
 
@@ -95,6 +97,16 @@ class Session:
                     if _NEEDS_PYTHON not in str(error):
                         raise
             return self.connection.execute(text)
+
+    def copy(self, statement: exp.Copy) -> int:
+        """Write a file, and count its rows."""
+        # To keep rows in order, DuckDB lets unwritten ones pile up to a share of the limit. Only a query that gathers
+        # rows has a use for that much.
+        limit = "NULL" if statement.find(*_GATHERING) else f"'{self.threads * _STREAMING_BYTES_PER_THREAD}B'"
+        self._connection.execute(f"SET operator_memory_limit = {limit}")
+        count = int(self.execute(statement).fetchall()[0][0])
+        self._connection.execute("RESET operator_memory_limit")
+        return count
 
     def store(self, query: exp.Query) -> str:
         """Keep the rows of `query`, in order, in a table that spills to disk, and give its name."""

@@ -58,4 +58,4 @@ def write_parquet(session: Session, query: exp.Query, names: Sequence[str], path
         files=[exp.Literal.string(str(path))],
         params=[exp.CopyParameter(this=exp.var(name), expression=value) for name, value in settings.items()],
     )
-    return int(session.execute(statement).fetchall()[0][0])
+    return session.copy(statement)

@@ -44,4 +44,4 @@ def write(
         files=[exp.Literal.string(str(path))],
         params=[exp.CopyParameter(this=exp.var(name), expression=exp.convert(v)) for name, v in settings.items()],
     )
-    return int(session.execute(statement).fetchall()[0][0])
+    return session.copy(statement)
