@@ -279,3 +279,11 @@ def test_users_text_stays_text_in_the_page_which_loads_nothing(tmp_path):
 def test_a_script_that_does_not_parse_holds_up_the_users_of_its_objects(tmp_path):
     estate = Estate(tmp_path, {"a": output("SELECT a FROM T"), "b": table("dbo.[T]").replace("HASH", "HSAH")})
     assert ([each.holds_up for each in estate.found.blockers], estate.order) == ([2], ["b", "a"])
+
+
+def test_a_file_that_is_read_through_a_mount_waits_for_its_writer(tmp_path):
+    reader, writer = tmp_path / "a.usql", tmp_path / "b.usql"
+    reader.write_text(output(extract(r'@"D:\share\k.csv"')))
+    writer.write_text(output(ONE, "/kept/k.csv"))
+    mounts = {r"D:\share": str(tmp_path / "kept")}
+    assert assess([Request(each, mounts=mounts) for each in (reader, writer)], [tmp_path]).order == [writer, reader]

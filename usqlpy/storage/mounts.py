@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import reduce
+from pathlib import Path
 
 from usqlpy.diagnostics import Code, UsqlError, fault, shown
 from usqlpy.plan.stored import CATALOG_FOLDER
@@ -11,7 +13,7 @@ from usqlpy.storage.addresses import DATA_ROOT, Address, Root, RootKind
 from usqlpy.storage.blobs import BlobVolume
 from usqlpy.storage.credentials import credential_for
 from usqlpy.storage.local import LocalVolume
-from usqlpy.storage.patterns import parse_pattern
+from usqlpy.storage.patterns import PathPattern, parse_pattern
 from usqlpy.storage.urls import UrlVolume
 from usqlpy.storage.volumes import Place, Volume
 
@@ -59,6 +61,18 @@ class Mounts:
         raise fault(
             Code.MISSING_MOUNT, f"{address} is outside the data root", help=mount_cure(folder), subject=str(folder)
         )
+
+    def on_disk(self, pattern: PathPattern) -> PathPattern:
+        """With the steps of its local path, if it has one, so that two names for a file come out alike."""
+        address = Address(DATA_ROOT, pattern.fixed.steps) if pattern.root.kind is RootKind.LAKE else pattern.fixed
+        for view in (pattern.fixed, address):
+            for prefix, target in self._mounts:
+                if _starts_with(view, prefix):
+                    if is_url(target):
+                        return pattern
+                    folder = tuple((name,) for name in Path(os.path.realpath(target)).parts)
+                    return replace(pattern, root=DATA_ROOT, steps=folder + pattern.steps[len(prefix.steps) :])
+        return pattern
 
     def names_in(self, folder: Address) -> set[str]:
         """The names in `folder` that are mounts or lead to one, and so may be in no listing."""

@@ -11,6 +11,7 @@ from typing import Literal
 from usqlpy.catalog import Name, ObjectKind, written
 from usqlpy.catalog.state import slot_of
 from usqlpy.porting.assess.survey import Survey, Unit
+from usqlpy.porting.assess.trial import Mention
 from usqlpy.storage import PathPattern
 from usqlpy.storage.addresses import DATA_ROOT, Root, RootKind
 from usqlpy.storage.patterns import Step, plain_name
@@ -61,12 +62,10 @@ def _table(name: Name, unit: Unit, survey: Survey) -> Node:
     return Node("table", written(name), creator.script)
 
 
-def _files_read(
-    path: PathPattern, script: Path, outputs: list[tuple[PathPattern, Path]], survey: Survey
-) -> Iterator[Node]:
+def _files_read(path: Mention, script: Path, outputs: list[tuple[Mention, Path]], survey: Survey) -> Iterator[Node]:
     writers: dict[str, list[Path]] = defaultdict(list)
     for output, writer in outputs:
-        if writer != script and _may_meet(path, output):
+        if writer != script and any(map(_may_meet, path, output)):
             writers[_shown(output)].append(writer)
     near = survey.layout.nearest(script, (writer for each in writers.values() for writer in each))
     for name, all_writers in writers.items():
@@ -76,9 +75,9 @@ def _files_read(
         yield Node("file", _shown(path))
 
 
-def _shown(path: PathPattern) -> str:
+def _shown(path: Mention) -> str:
     """Without a URL's query, which may be a secret."""
-    return path.text.partition("?")[0]
+    return path.written.text.partition("?")[0]
 
 
 def _may_meet(one: PathPattern, other: PathPattern) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from usqlpy import catalog
 from usqlpy.binder import Surroundings, bind_body, bind_script
@@ -22,12 +23,18 @@ _FROM_VALUES = (Code.RAISED_ERROR, Code.RAISED_WARNING, Code.BAD_PATH, Code.BAD_
 _RUNNING = Code.EXCEPTION.phase
 
 
+class Mention(NamedTuple):
+    written: PathPattern
+    on_disk: PathPattern
+    """Through mounts, paths that are written differently may be one file."""
+
+
 @dataclass(frozen=True)
 class Trial:
     diagnostics: Sequence[Diagnostic]
     footprint: Footprint = field(default_factory=Footprint)
-    reads: Sequence[PathPattern] = ()
-    writes: Sequence[PathPattern] = ()
+    reads: Sequence[Mention] = ()
+    writes: Sequence[Mention] = ()
     filled: Sequence[Name] = ()
     failed_objects: frozenset[str] = frozenset()
     assemblies: Mapping[str, Path] = field(default_factory=dict)
@@ -81,11 +88,12 @@ class _NotingStore(Store):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self.reads: list[PathPattern] = []
-        self.writes: list[PathPattern] = []
+        self.reads: list[Mention] = []
+        self.writes: list[Mention] = []
 
     def check_path(self, text: str, *, for_output: bool = False) -> None:
-        (self.writes if for_output else self.reads).append(parse_pattern(text, for_output=for_output))
+        path = parse_pattern(text, for_output=for_output)
+        (self.writes if for_output else self.reads).append(Mention(path, self.mounts.on_disk(path)))
         super().check_path(text, for_output=for_output)
 
     def stat(self, path: str) -> InputFile | None:
