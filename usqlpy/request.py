@@ -21,7 +21,7 @@ Location = str | PathLike[str]
 
 _ENGINES = ("duckdb", "spark")
 _MOST_THREADS = 1024
-_LEAST_MEMORY = 100_000_000
+_LEAST_MEMORY, _MOST_MEMORY = 10**8, 10**15
 _SIZE = re.compile(r"([0-9]{1,15}(?:\.[0-9]+)?) *(?:([KMGT])(I)?)?B?")
 
 
@@ -69,7 +69,7 @@ def resources(engine: str, master: str | None, threads: int | None, memory_limit
     if memory_limit is None:
         return Resources(engine, master, threads)
     size = _SIZE.fullmatch(str(memory_limit).strip().upper())
-    limit = int(float(size[1]) * (1024 if size[3] else 1000) ** " KMGT".index(size[2] or " ")) if size else 0
-    if limit < _LEAST_MEMORY:
-        raise fault(Code.USAGE, "the memory limit must be a size of at least 100MB, such as 2GB")
-    return Resources(engine, master, threads, limit)
+    limit = float(size[1]) * (1024 if size[3] else 1000) ** " KMGT".index(size[2] or " ") if size else 0
+    if not _LEAST_MEMORY <= limit <= _MOST_MEMORY:
+        raise fault(Code.USAGE, "the memory limit must be a size from 100MB to 1000TB, such as 2GB")
+    return Resources(engine, master, threads, int(limit))

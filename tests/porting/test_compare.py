@@ -205,3 +205,9 @@ def test_a_side_may_be_in_blob_storage(tmp_path, azurite, no_azure_variables, mo
 
 def test_another_delimiter_is_named_as_the_cause(outcome):
     assert "another delimiter" in outcome("csv", "a,b\n", "a;b\n").remarks[0]
+
+
+def test_a_key_that_the_first_record_lacks_is_still_exact(outcome):
+    old, new = (f'[{{"v":1}},{{"id":{id},"v":1}}]' for id in (100, 101))
+    assert not outcome("json", old, new, tolerance="1", keys=["id"]).is_same
+    assert outcome("json", old, old, tolerance="1", keys=["id"]).is_same

@@ -14,6 +14,8 @@ from usqlpy.settings import load_settings
 if TYPE_CHECKING:
     from usqlpy.porting.compare import Outcome
 
+_LACKS_KEY = "  it lacks the key, so whole rows were compared"
+
 
 class Format(StrEnum):
     CSV = "csv"
@@ -77,6 +79,8 @@ def command(
 def _show(outcome: "Outcome", wants_keys: bool) -> None:
     if outcome.is_same:
         show_text(f"{outcome.name}: same {counted(outcome.rows[0], 'row') if outcome.rows else 'bytes'}", "green")
+        if wants_keys and outcome.rows and outcome.rows[0] and not outcome.is_keyed:
+            show_text(_LACKS_KEY, "dim")
         return
     if outcome.rows is None:
         show_text(f"{outcome.name}: {'; '.join(outcome.remarks)}", "red")
@@ -84,7 +88,7 @@ def _show(outcome: "Outcome", wants_keys: bool) -> None:
     tally = "".join(f"; {count:,} {kind}" for kind, count in outcome.counts.items() if count)
     show_text(f"{outcome.name}: {counted(outcome.rows[0], 'row')} in OLD, {outcome.rows[1]:,} in NEW{tally}", "red")
     if wants_keys and not outcome.is_keyed:
-        show_text("  it lacks the key, so whole rows were compared", "dim")
+        show_text(_LACKS_KEY, "dim")
     for text in (*outcome.remarks, *(text for _, text in outcome.first)):
         show_text(f"  {text}")
     if more := sum(outcome.counts.values()) - len(outcome.first):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_DOWN, ROUND_UP, Context, Decimal
 from io import TextIOWrapper
+from itertools import islice
 from typing import NamedTuple
 
 from usqlpy.diagnostics import Code, UsqlError, fault
@@ -91,8 +92,9 @@ class Reader(ABC):
         """What a report calls a row's column."""
 
     def has_keys(self) -> bool:
-        first = next(self.records(), None) if self.keys else None
-        return first is not None and self.row(first[1]).keys() >= set(self.keys)
+        """Whether any row has them. Where the file names its columns, the first row speaks for all."""
+        records = islice(self.records(), None if self.columns is None else 1)
+        return bool(self.keys) and any(self.row(record).keys() >= set(self.keys) for _, record in records)
 
     @contextmanager
     def _text(self) -> Iterator[TextIOWrapper]:
