@@ -146,7 +146,8 @@ class Generator:
         first, second = self.value(type.nullable, depth, locals), self.value(type, depth, locals)
         if self.random.random() < 0.4:
             return f"({first} ?? {second})"
-        condition = self.random.choice(["{0}", "{0} && {1} != null", "{1} == null || !{0}"])
+        # The null test comes first: mcs drops what stands before one that it can fold, even if that would throw.
+        condition = self.random.choice(["{0}", "{1} != null && {0}", "{1} == null || !{0}"])
         return (
             f"({condition.format(self.value(BOOL, depth, locals), first)} ? {second} : {self.value(type, 0, locals)})"
         )

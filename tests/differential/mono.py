@@ -19,17 +19,19 @@ def namespaces():
 def outcomes(expressions, folder):
     """For each expression, its static type and each row's outcome; or REFUSED and the compiler's message."""
     results = {}
-    source, program = Path(folder, "Rows.cs"), Path(folder, "Rows.exe")
+    program = Path(folder, "Rows.exe")
     header = "".join(f"using {name}; " for name in namespaces()) + "static partial class Program {"
-    command = ["mcs", "-warn:0", "-r:System.Web", f"-out:{program}", source, Path(__file__).with_name("Show.cs")]
+    command = ["mcs", "-warn:0", "-r:System.Web", f"-out:{program}", Path(__file__).with_name("Show.cs")]
+    # A file for each, since after some generic types mcs misreads every `<` in the rest of the file.
+    for number, each in enumerate(expressions):
+        Path(folder, f"Rows{number}.cs").write_text(f"{header}{_method(number, each)}}}", encoding="utf-8")
     while True:
-        lines = ["" if number in results else _method(number, each) for number, each in enumerate(expressions)]
-        source.write_text("\n".join([header, *lines, "}"]), encoding="utf-8")
-        compiled = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        sources = [f"Rows{number}.cs" for number in range(len(expressions)) if number not in results]
+        compiled = subprocess.run([*command, *sources], cwd=folder, capture_output=True, text=True, errors="replace")
         if not compiled.returncode:
             break
-        errors = re.findall(r"Rows\.cs\((\d+),\d+\+?\): error (.*)", compiled.stdout + compiled.stderr)
-        refused = {int(line) - 2: (REFUSED, [message]) for line, message in errors}
+        errors = re.findall(r"Rows(\d+)\.cs\(\d+,\d+\+?\): error (.*)", compiled.stdout + compiled.stderr)
+        refused = {int(number): (REFUSED, [message]) for number, message in errors}
         assert refused.keys() - results.keys(), compiled.stdout + compiled.stderr
         results |= refused
 
