@@ -171,7 +171,7 @@ JOBS = [
     ),
     Job(
         "small-files",
-        None,
+        3,
         data.small_files,
         """
         @readings = EXTRACT id int, sensor string, level int, site string
