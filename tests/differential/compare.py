@@ -60,7 +60,9 @@ class Comparison:
             return
         if type == mono.REFUSED:
             # Constant expressions that throw are found by C# sooner than by us, and at more kinds of place.
-            if not re.match(r"CS(0020|0031|0220|0221|0463)", theirs[0]):
+            # And mcs takes some `a < (b...` for the start of a generic type.
+            is_misread = theirs[0].startswith("CS1525") and " < (" in expression.text
+            if not is_misread and not re.match(r"CS(0020|0031|0220|0221|0463)", theirs[0]):
                 yield f"we compile it, and Mono says: {theirs[0]}"
             return
         if outcomes.type_name(scalar.type) != type and not type.endswith("Collection<" + type.partition("<")[2]):

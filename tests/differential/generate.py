@@ -52,7 +52,8 @@ def comparable_members():
 
     return [
         member
-        for member in library.all_members()
+        # In one order, whatever was imported first, so that a seed always draws the same.
+        for member in sorted(library.all_members(), key=lambda each: (each.signature, str(each.owner)))
         if is_framework(member) and not member.is_volatile and member.returns != VOID
         if "LIKE" not in member.signature and not samples.is_excluded(member.signature)
     ]

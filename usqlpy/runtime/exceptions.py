@@ -29,7 +29,8 @@ def _describe(type: Type, value: Any) -> str:
     if value is None:
         return "null"
     if type == STRING:
-        return shown(masked(from_units(value)))
+        # Only the start is shown, and to search all of a huge string for secrets takes many seconds.
+        return shown(masked(from_units(value[:65_536])))
     if type == CHAR:
         return f"'{from_units(chr(value))}'"
     if type == BOOL:

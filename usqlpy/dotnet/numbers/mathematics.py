@@ -61,7 +61,7 @@ def _(y: Term, x: Term) -> Term:
 @member("static double Math.Log(double a, double newBase)")
 def logarithm(value: float, base: float) -> float:
     if base == 1 or (value != 1 and base in (0, math.inf)):
-        return math.nan
+        return -math.nan  # The bits of double.NaN.
     return floats.divide(_as_c_does(math.log, value), _as_c_does(math.log, base))
 
 

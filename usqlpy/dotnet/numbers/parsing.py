@@ -67,7 +67,7 @@ declare_enum(
 )
 
 _BLANKS = "\t\n\v\f\r "
-_NAMED = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
+_NAMED = {"NaN": -math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 _GREATEST_EXPONENT = 9999
 
 
